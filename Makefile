@@ -1,0 +1,70 @@
+# "make help" lists the targets.
+SHELL := bash
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+
+BIN ?= $(CURDIR)/bin
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X github.com/kuberoster/roster/pkg/version.Version=$(VERSION)
+KUBECTL ?= kubectl
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := $(BIN)/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# One setting for every build, so that they all share Go's build cache.
+export CGO_ENABLED := 0
+
+.PHONY: help demo dev build run install generate generate-code test test-unit test-e2e verify verify-go verify-codegen bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: ## Show Roster at work on a throwaway control plane
+	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && $(BIN)/tools/dev
+
+dev: ## The same, but stay up for you to explore
+	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && exec $(BIN)/tools/dev -stay
+
+build: ## Build the controller, the plugin and the login service into bin/
+	go build -ldflags '$(LDFLAGS)' -o $(BIN)/ . ./pkg/cmd/...
+
+install: ## Install all but the workloads into the current cluster
+	$(KUBECTL) apply -k artifacts/install
+	$(KUBECTL) wait --for=condition=Established crd/users.admin.kuberoster.io crd/groups.admin.kuberoster.io
+
+run: ## Run the controller against the current cluster (ARGS= adds flags)
+	go run main.go controller.go $(ARGS)
+
+generate: generate-code ## Regenerate code and manifests
+
+generate-code:
+	TOOLS_DIR=$(BIN)/tools hack/update-codegen.sh
+
+test: test-unit test-e2e ## Run the unit tests and the end-to-end tests
+
+test-unit:
+	go test ./...
+
+test-e2e:
+	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && $(BIN)/tools/dev -build-only
+	go test -C hack -count=1 -timeout 20m ./e2e/...
+
+verify: verify-go verify-codegen ## Run the linters, the race detector and the checks that need more than Go
+
+verify-go: $(GOLANGCI_LINT)
+	@unformatted=$$(gofmt -l *.go pkg hack); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	go vet -C hack -tags tools ./...
+	$(GOLANGCI_LINT) run
+	cd hack && $(GOLANGCI_LINT) run --build-tags tools
+	CGO_ENABLED=1 go test -race ./...
+
+verify-codegen:
+	hack/verify-codegen.sh
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+bench: ## Measure the controller against the floor (ARGS= adds flags; see docs/performance.md)
+	go run -C hack ./cmd/bench $(ARGS)
+
+include $(wildcard hack/make/*.mk)

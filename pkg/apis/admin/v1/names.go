@@ -1,0 +1,64 @@
+package v1
+
+// Namespaces.
+const (
+	// DefaultDirectory is the namespace whose Users and Groups may reach the whole cluster.
+	DefaultDirectory = "roster-users"
+	// SystemNamespace is where the controller runs and keeps its Lease and ledger.
+	SystemNamespace = "roster-system"
+)
+
+// UserCRD is the name of the User CustomResourceDefinition, which owns Roster's bindings.
+const UserCRD = "users." + GroupName
+
+// BindingPrefix starts the name of every binding that Roster manages. The name alone decides,
+// because anyone who may edit a binding could strip a label.
+const BindingPrefix = "roster:"
+
+// Labels on everything that Roster derives from Users and Groups.
+const (
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	ManagedBy      = "roster"
+	// LabelNoBackup keeps derived objects out of Velero backups: a restore changes the UIDs that
+	// they refer to.
+	LabelNoBackup = "velero.io/exclude-from-backup"
+)
+
+// LabelKind says what one of Roster's Secrets or ConfigMaps holds, such as "session".
+const LabelKind = GroupName + "/kind"
+
+// DerivedLabels returns a new map with the labels of an object that Roster derives.
+func DerivedLabels() map[string]string {
+	return map[string]string{LabelManagedBy: ManagedBy, LabelNoBackup: "true"}
+}
+
+// Condition types.
+const (
+	// ConditionReady is true once the ServiceAccount exists and every grant that can be bound is bound.
+	ConditionReady = "Ready"
+	// ConditionGrantsResolved is false while a grant names something missing or is refused.
+	ConditionGrantsResolved = "GrantsResolved"
+	// ConditionKubeconfigReady is present on a User with spec.kubeconfigSecret, and true while that
+	// Secret holds a working kubeconfig.
+	ConditionKubeconfigReady = "KubeconfigReady"
+)
+
+// Reasons of the Ready condition.
+const (
+	ReasonReady                  = "Ready"
+	ReasonInactive               = "Inactive"
+	ReasonExpired                = "Expired"
+	ReasonServiceAccountConflict = "ServiceAccountConflict"
+	ReasonPolicyMissing          = "PolicyMissing"
+	ReasonPending                = "Pending"
+	ReasonFailed                 = "Failed"
+)
+
+// Reasons of the GrantsResolved condition.
+const (
+	ReasonResolved         = "Resolved"
+	ReasonRoleMissing      = "RoleMissing"
+	ReasonNamespaceMissing = "NamespaceMissing"
+	ReasonGroupMissing     = "GroupMissing"
+	ReasonGrantRefused     = "GrantRefused"
+)
