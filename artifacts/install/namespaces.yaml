@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: roster-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: roster-users
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+# A pod in the directory could run as anyone's ServiceAccount.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: no-pods
+  namespace: roster-users
+spec:
+  hard:
+    pods: "0"
