@@ -7,3 +7,4 @@ resources:
 - admin.kuberoster.io_users.yaml
 - roles.yaml
 - controller-rbac.yaml
+- login-rbac.yaml
