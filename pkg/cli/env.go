@@ -1,0 +1,157 @@
+// Package cli holds what the plugin's commands share. The commands live in packages below it, and
+// package root puts them together.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/kuberoster/roster/pkg/admission"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
+	"github.com/kuberoster/roster/pkg/safetext"
+	"github.com/kuberoster/roster/pkg/version"
+	"github.com/kuberoster/roster/pkg/when"
+)
+
+// Clients act with the caller's own permissions.
+type Clients struct {
+	Config *rest.Config
+	Kube   kubernetes.Interface
+	Roster versioned.Interface
+}
+
+// Env is a command's world. It reads no file and makes no request until asked.
+type Env struct {
+	genericiooptions.IOStreams
+	// Flags are kubectl's own: --kubeconfig, --context, --as, -n and the rest.
+	Flags *genericclioptions.ConfigFlags
+	// Now is the clock. Times are read and shown in its zone.
+	Now func() time.Time
+	// Clients loads the kubeconfig on its first call.
+	Clients func() (*Clients, error)
+
+	directory string
+}
+
+// NewEnv returns the world of a real run.
+func NewEnv(streams genericiooptions.IOStreams) *Env {
+	e := &Env{IOStreams: streams, Flags: genericclioptions.NewConfigFlags(true), Now: time.Now}
+	e.Clients = sync.OnceValues(e.connect)
+	return e
+}
+
+// AddFlags adds the flags that every command takes.
+func (e *Env) AddFlags(flags *pflag.FlagSet) {
+	e.Flags.AddFlags(flags)
+	flags.Lookup("namespace").Usage = "The Users' namespace (default: the directory)"
+	flags.StringVar(&e.directory, "directory-namespace", "",
+		"The directory (default: the one that the admission policy names if you may read it, else "+adminv1.DefaultDirectory+")")
+}
+
+func (e *Env) connect() (*Clients, error) {
+	config, err := e.Flags.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	config.QPS = -1 // The server's priority and fairness does the throttling.
+	config.UserAgent = "kubectl-roster/" + version.Version
+	config.WarningHandler = rest.NewWarningWriter(e.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	clients := &Clients{Config: config}
+	if clients.Kube, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if clients.Roster, err = versioned.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	return clients, nil
+}
+
+// Directory returns the directory namespace. It is not for concurrent use.
+func (e *Env) Directory(ctx context.Context) (string, error) {
+	if e.directory != "" {
+		return e.directory, nil
+	}
+	clients, err := e.Clients()
+	if err != nil {
+		return "", err
+	}
+	policy, err := clients.Kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().Get(ctx, admission.Name, metav1.GetOptions{})
+	switch {
+	case err == nil:
+		e.directory = cmp.Or(admission.Directory(policy), adminv1.DefaultDirectory)
+	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
+		e.directory = adminv1.DefaultDirectory
+	default:
+		return "", err
+	}
+	return e.directory, nil
+}
+
+// Namespace returns the Users' namespace: -n, else the directory. The context's own namespace plays no
+// part, since a User made there by accident would be a tenant.
+func (e *Env) Namespace(ctx context.Context) (string, error) {
+	if namespace := *e.Flags.Namespace; namespace != "" {
+		return namespace, nil
+	}
+	return e.Directory(ctx)
+}
+
+// OfflineNamespace is Namespace for a command that must make no request.
+func (e *Env) OfflineNamespace() string {
+	return cmp.Or(*e.Flags.Namespace, e.directory, adminv1.DefaultDirectory)
+}
+
+// User reads the User of that name in the Users' namespace. It returns the clients too, for what follows.
+func (e *Env) User(ctx context.Context, name string) (*adminv1.User, *Clients, error) {
+	clients, err := e.Clients()
+	if err != nil {
+		return nil, nil, err
+	}
+	namespace, err := e.Namespace(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	user, err := clients.Roster.AdminV1().Users(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && !notInstalled(err) {
+		return nil, nil, fmt.Errorf("there is no User %q in namespace %s; list them with: kubectl get rusers -A", name, namespace)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return user, clients, nil
+}
+
+// Notef writes one line for the person, not for a pipe, on standard error. People's text is safe in it.
+func (e *Env) Notef(format string, args ...any) {
+	fmt.Fprintln(e.ErrOut, safetext.Line(fmt.Sprintf(format, args...)))
+}
+
+// Moment writes a time with its zone and how far off it is: "2027-03-01 17:00:00 UTC (in 4h)".
+func (e *Env) Moment(t time.Time) string {
+	now := e.Now()
+	text := when.Format(t.In(now.Location()))
+	left := t.Sub(now.Truncate(time.Second))
+	switch {
+	case left.Abs() > 100*365*24*time.Hour: // A Duration would soon overflow.
+		return text
+	case left < 0:
+		return text + " (" + when.Span(-left) + " ago)"
+	}
+	return text + " (in " + when.Span(left) + ")"
+}

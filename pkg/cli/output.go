@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kuberoster/roster/pkg/safetext"
+)
+
+// The formats of -o that several commands take.
+const (
+	FormatTable = "table"
+	FormatJSON  = "json"
+	FormatYAML  = "yaml"
+	FormatName  = "name"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "string" }
+
+func (c choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("choose one of %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = value
+	return nil
+}
+
+func addChoice(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed []string) {
+	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage)
+	CompleteFlag(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// AddOutputFlag adds -o. What format holds is the default.
+func AddOutputFlag(cmd *cobra.Command, format *string, allowed ...string) {
+	addChoice(cmd, format, "output", "o", "Output format: "+strings.Join(allowed, ", "), allowed)
+}
+
+// Encode writes a value as FormatJSON or FormatYAML.
+func Encode(out io.Writer, format string, value any) error {
+	if format == FormatYAML {
+		document, err := yaml.Marshal(value)
+		if err == nil {
+			_, err = out.Write(document)
+		}
+		return err
+	}
+	var document strings.Builder
+	encoder := json.NewEncoder(&document)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(out, safetext.JSON(document.String()))
+	return err
+}
+
+// Table lines up columns as kubectl does. People's text is safe in it, and looks best in the last
+// column, since some scripts are twice as wide.
+type Table struct {
+	out  io.Writer
+	text strings.Builder
+	tabs *tabwriter.Writer
+}
+
+// NewTable starts a table. Nothing is written until Flush.
+func NewTable(out io.Writer, headings ...string) *Table {
+	t := &Table{out: out}
+	t.tabs = tabwriter.NewWriter(&t.text, 0, 0, 3, ' ', 0)
+	t.Row(headings...)
+	return t
+}
+
+// Row adds a row. An empty cell shows as a dash.
+func (t *Table) Row(cells ...string) {
+	safe := make([]string, len(cells))
+	for i, cell := range cells {
+		if safe[i] = safetext.Line(cell); cell == "" {
+			safe[i] = "-"
+		}
+	}
+	fmt.Fprintln(t.tabs, strings.Join(safe, "\t"))
+}
+
+// Flush writes the table.
+func (t *Table) Flush() error {
+	if err := t.tabs.Flush(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(t.out, t.text.String())
+	return err
+}
