@@ -1,3 +1,4 @@
+# Code generated from artifacts/chart/templates/controller-rbac.yaml by make generate. DO NOT EDIT.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

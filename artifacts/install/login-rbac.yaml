@@ -1,3 +1,4 @@
+# Code generated from artifacts/chart/templates/login-rbac.yaml by make generate. DO NOT EDIT.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -8,7 +9,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: roster-login
-  namespace: roster-users
+  namespace: "roster-users"
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
@@ -33,7 +34,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: roster-login
-  namespace: roster-users
+  namespace: "roster-users"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-login}
 subjects:
 - {kind: ServiceAccount, name: roster-login, namespace: roster-system}

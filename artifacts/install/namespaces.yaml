@@ -1,3 +1,4 @@
+# Code generated from artifacts/chart/templates/namespaces.yaml by make generate. DO NOT EDIT.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -8,7 +9,7 @@ metadata:
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: roster-users
+  name: "roster-users"
   labels:
     pod-security.kubernetes.io/enforce: restricted
 ---
@@ -17,7 +18,7 @@ apiVersion: v1
 kind: ResourceQuota
 metadata:
   name: no-pods
-  namespace: roster-users
+  namespace: "roster-users"
 spec:
   hard:
     pods: "0"

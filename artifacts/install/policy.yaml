@@ -1,3 +1,4 @@
+# Code generated from artifacts/chart/templates/policy.yaml by make generate. DO NOT EDIT.
 # An allowlist: a change to any field of spec needs "bind" on ClusterRoles unless it is listed here as
 # harmless, so a field added later is guarded by default.
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,3 +1,4 @@
+# Code generated from artifacts/chart/templates/roles.yaml by make generate. DO NOT EDIT.
 # None of these is aggregated into view, edit or admin: bind them on purpose.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,0 +1,41 @@
+{{- if .Values.login.enabled -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: roster-login
+  namespace: roster-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: roster-login
+  namespace: {{ quote .Values.directory }}
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  verbs: [create]
+# Sessions, credentials and declared passwords.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, create, update, delete]
+# The service's URL, for "kubectl roster invite". Server-side apply lets a name confine "create".
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [roster-login]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: roster-login
+  namespace: {{ quote .Values.directory }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-login}
+subjects:
+- {kind: ServiceAccount, name: roster-login, namespace: roster-system}
+{{- end }}

@@ -1,0 +1,101 @@
+{{- $login := .Values.login }}
+{{- if $login.enabled }}
+{{- if eq (empty $login.tlsSecret) (not $login.insecureHTTP) }}
+{{- fail "set exactly one of login.tlsSecret and login.insecureHTTP" }}
+{{- end }}
+{{- if and $login.insecureHTTP (ne $login.service.type "ClusterIP") }}
+{{- fail "login.insecureHTTP needs login.service.type ClusterIP: passwords would leave the cluster in the clear" }}
+{{- end }}
+{{- $scheme := ternary "HTTP" "HTTPS" $login.insecureHTTP }}
+{{- include "roster.deployment" (list . "login") }}
+        command: [/roster-login]
+        args:
+        - --listen=:8443
+        - --directory-namespace={{ .Values.directory }}
+        - {{ required "the login service needs login.url" $login.url | print "--url=" | quote }}
+        - {{ required "the login service needs clusterURL" .Values.clusterURL | print "--cluster-url=" | quote }}
+        {{- if $login.insecureHTTP }}
+        - --insecure-http
+        {{- else }}
+        - --tls-cert-file=/tls/tls.crt
+        - --tls-key-file=/tls/tls.key
+        {{- end }}
+        {{- range $login.trustedProxies }}
+        - {{ print "--trusted-proxy=" . | quote }}
+        {{- end }}
+        {{- range $login.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
+        ports:
+        - {name: web, containerPort: 8443}
+        livenessProbe:
+          httpGet: {path: /healthz, port: web, scheme: {{ $scheme }}}
+          timeoutSeconds: 5
+        readinessProbe:
+          httpGet: {path: /readyz, port: web, scheme: {{ $scheme }}}
+          timeoutSeconds: 5
+      {{- with $login.tlsSecret }}
+        volumeMounts:
+        - {name: tls, mountPath: /tls, readOnly: true}
+      volumes:
+      - name: tls
+        secret: {secretName: {{ quote . }}}
+      {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "roster.metadata" "login" | nindent 2 }}
+  {{- with $login.service.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $login.service.type }}
+  {{- if ne $login.service.type "ClusterIP" }}
+  # Keeps the client's address, by which guesses are limited.
+  externalTrafficPolicy: Local
+  {{- end }}
+  selector:
+    {{- include "roster.labels" "login" | nindent 4 }}
+  ports:
+  - name: {{ lower $scheme }}
+    appProtocol: {{ lower $scheme }}
+    port: {{ ternary 80 443 $login.insecureHTTP }}
+    targetPort: web
+{{- include "roster.networkPolicy" (list . "login" 8443 .Values.networkPolicy.loginFrom) }}
+{{- if $login.ingress.enabled }}
+{{- if not $login.trustedProxies }}
+{{- fail "login.ingress needs login.trustedProxies: without it everyone shares the proxy's address and its limit on guesses" }}
+{{- end }}
+{{- $host := (urlParse $login.url).hostname }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "roster.metadata" "login" | nindent 2 }}
+  {{- with $login.ingress.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- with $login.ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  tls:
+  - hosts: [{{ quote $host }}]
+    {{- with $login.ingress.tlsSecret | default $login.tlsSecret }}
+    secretName: {{ quote . }}
+    {{- end }}
+  rules:
+  - host: {{ quote $host }}
+    http:
+      paths:
+      - path: /
+        pathType: Prefix
+        backend:
+          service:
+            name: roster-login
+            port: {name: {{ lower $scheme }}}
+{{- end }}
+{{- end }}

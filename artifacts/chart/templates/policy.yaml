@@ -1,0 +1,74 @@
+# An allowlist: a change to any field of spec needs "bind" on ClusterRoles unless it is listed here as
+# harmless, so a field added later is guarded by default.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: roster
+  {{- include "roster.keep" . }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [admin.kuberoster.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE]
+      resources: [users, groups]
+  variables:
+  # The controller and the plugin read the directory's name from here.
+  - name: directory
+    expression: "'{{ .Values.directory }}'"
+  - name: inDirectory
+    expression: request.namespace == variables.directory
+  - name: mayBind
+    expression: >-
+      authorizer.group('rbac.authorization.k8s.io').resource('clusterroles')
+      .namespace(variables.inDirectory ? '' : request.namespace).check('bind').allowed()
+  - name: after
+    expression: dyn(object).spec
+  - name: before
+    expression: "oldObject == null ? dyn({}) : dyn(oldObject).spec"
+  - name: changed
+    expression: >-
+      variables.after.filter(k, !(k in variables.before) || variables.before[k] != variables.after[k]) +
+      variables.before.filter(k, !(k in variables.after))
+  # Each entry was there before, ends no later, and lists no new namespace.
+  - name: narrowed
+    expression: >-
+      ['grants', 'groups', 'externalSubjects'].filter(list, !(list in variables.after) ||
+        variables.after[list].all(entry, list in variables.before && (entry in variables.before[list] ||
+          variables.before[list].exists(was, was.name == entry.name &&
+            was.all(k, k in entry) &&
+            entry.all(k, k in was && was[k] == entry[k] ||
+              k == 'expiresAt' && (!(k in was) || timestamp(entry[k]) <= timestamp(was[k])) ||
+              k == 'namespaces' && k in was && sets.contains(was[k], entry[k]))))))
+  - name: guarded
+    expression: >-
+      variables.changed.filter(k, !(
+        k in ['nickname', 'email', 'tel'] ||
+        k == 'isAdmin' && !variables.after.isAdmin ||
+        k == 'isActive' && (oldObject == null || !variables.after.isActive) ||
+        k == 'expiresAt' && k in variables.after &&
+          (!(k in variables.before) || timestamp(variables.after[k]) <= timestamp(variables.before[k])) ||
+        k == 'kubeconfigSecret' && !(k in variables.after) ||
+        k in variables.narrowed))
+  - name: needed
+    expression: >-
+      ' needs the verb "bind" on clusterroles.rbac.authorization.k8s.io ' +
+      (variables.inDirectory ? 'cluster-wide' : 'in namespace ' + request.namespace)
+  validations:
+  - expression: variables.mayBind || size(variables.guarded) == 0
+    messageExpression: >-
+      'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
+    reason: Forbidden
+  - expression: oldObject != null || request.kind.kind == 'User' || variables.mayBind
+    messageExpression: "'creating a ' + request.kind.kind + variables.needed"
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: roster
+  {{- include "roster.keep" . }}
+spec:
+  policyName: roster
+  validationActions: [Deny]

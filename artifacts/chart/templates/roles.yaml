@@ -1,0 +1,38 @@
+# None of these is aggregated into view, edit or admin: bind them on purpose.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-viewer
+  {{- include "roster.keep" . }}
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [get, list, watch]
+---
+# Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-editor
+  {{- include "roster.keep" . }}
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+# Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-help-desk
+  {{- include "roster.keep" . }}
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [admin.kuberoster.io]
+  resources: [groups]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get, delete]

@@ -1,0 +1,78 @@
+# The source of values.schema.json. "make generate" adds the definitions UserSpec and GroupSpec from the CRDs.
+$schema: http://json-schema.org/draft-07/schema#
+type: object
+additionalProperties: false
+properties:
+  global: {type: object}
+  image: {type: string, pattern: '^\S*$'}
+  imagePullPolicy: {enum: [Always, IfNotPresent, Never]}
+  imagePullSecrets: &objects {type: array, items: {type: object}}
+  directory:
+    type: string
+    maxLength: 63
+    pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'
+    not: {pattern: '^(default$|roster-system$|kube-)'}
+  clusterURL: {type: string, pattern: '^(https://\S+)?$'}
+  users:
+    type: object
+    propertyNames: &name
+      maxLength: 253
+      pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'
+    additionalProperties: {$ref: '#/definitions/UserSpec'}
+  groups:
+    type: object
+    propertyNames: *name
+    additionalProperties: {$ref: '#/definitions/GroupSpec'}
+  controller:
+    type: object
+    additionalProperties: false
+    properties: &workload
+      replicas: {type: integer, minimum: 0}
+      extraArgs: &strings {type: array, items: {type: string}}
+      resources: {type: object}
+      podAnnotations: &labels {type: object, additionalProperties: {type: string}}
+      priorityClassName: {type: string}
+      nodeSelector: *labels
+      tolerations: *objects
+      affinity: {type: object}
+  login:
+    type: object
+    additionalProperties: false
+    properties:
+      <<: *workload
+      enabled: {type: boolean}
+      url: {type: string, pattern: '^(https://[^/?#@\s]+/?)?$'}
+      tlsSecret: {type: string}
+      insecureHTTP: {type: boolean}
+      trustedProxies: *strings
+      service:
+        type: object
+        additionalProperties: false
+        properties:
+          type: {enum: [ClusterIP, NodePort, LoadBalancer]}
+          annotations: *labels
+      ingress:
+        type: object
+        additionalProperties: false
+        properties:
+          enabled: {type: boolean}
+          className: {type: string}
+          annotations: *labels
+          tlsSecret: {type: string}
+  networkPolicy:
+    type: object
+    additionalProperties: false
+    properties:
+      enabled: {type: boolean}
+      apiServerPorts: {type: array, minItems: 1, items: {type: integer, minimum: 1, maximum: 65535}}
+      metricsFrom: *objects
+      loginFrom: *objects
+  monitoring:
+    type: object
+    additionalProperties: false
+    properties:
+      serviceMonitor: {type: boolean}
+      alerts: {type: boolean}
+      dashboard: {type: boolean}
+      labels: *labels
+  standalone: {type: boolean}

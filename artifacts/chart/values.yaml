@@ -1,0 +1,85 @@
+# The image with the controller and the login service, with its tag or digest. Required.
+image: ""
+imagePullPolicy: IfNotPresent
+# Such as [{name: my-registry}].
+imagePullSecrets: []
+
+# The namespace whose Users and Groups may reach the whole cluster. The chart creates it.
+directory: roster-users
+
+# The API server's address as people and bots reach it, for the kubeconfigs that Roster writes.
+# Needed for spec.kubeconfigSecret and for the login service.
+clusterURL: ""
+
+# Users and Groups in the directory: each name with its spec. Removing one here deletes it.
+#   groups:
+#     developers:
+#       grants: [{name: dev, clusterRole: edit, namespaces: [dev]}]
+#   users:
+#     alice:
+#       groups: [{name: developers}]
+users: {}
+groups: {}
+
+controller:
+  replicas: 2
+  extraArgs: []
+  # There is no memory limit by default: a controller that is killed for its size revokes nothing.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+login:
+  enabled: false
+  # The address at which people reach the service, such as https://login.example.com.
+  url: ""
+  # Set exactly one of these two: a kubernetes.io/tls Secret in roster-system for the pod to serve,
+  # or plain HTTP from a proxy that ends TLS.
+  tlsSecret: ""
+  insecureHTTP: false
+  # The CIDRs of proxies whose X-Forwarded-For is believed.
+  trustedProxies: []
+  replicas: 1
+  extraArgs: []
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  service:
+    type: ClusterIP
+    annotations: {}
+  ingress:
+    # The host is that of login.url.
+    enabled: false
+    className: ""
+    annotations: {}
+    # The Ingress's certificate; by default login.tlsSecret.
+    tlsSecret: ""
+
+networkPolicy:
+  enabled: true
+  # Pods may connect only to DNS and to these ports. One must be the port of the API server's
+  # endpoints: kubectl get endpointslice kubernetes -n default
+  apiServerPorts: [443, 6443, 8443]
+  # Who may reach the metrics and the login service, as NetworkPolicy peers. Empty is anyone.
+  metricsFrom: []
+  loginFrom: []
+
+monitoring:
+  # The first two need the Prometheus Operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # Added to all three, for your Prometheus's selectors.
+  labels: {}
+
+# For "helm template": adds the roster-system namespace and leaves out what only a Helm release needs.
+standalone: false
