@@ -1,0 +1,160 @@
+// Command roster-login lets the directory's Users accept invites and sign in for short-lived tokens.
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/klog/v2"
+
+	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
+	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/kubeconfig"
+	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/login/service"
+	"github.com/kuberoster/roster/pkg/login/web"
+	"github.com/kuberoster/roster/pkg/version"
+)
+
+// Each running hash takes 19 MiB and a core.
+const (
+	runningHashes = 2
+	waitingHashes = 256
+)
+
+const shutdownTimeout = 25 * time.Second
+
+func main() {
+	var o options
+	o.addFlags(flag.CommandLine)
+	klog.InitFlags(nil)
+	flag.Parse()
+	if o.version {
+		fmt.Println(version.Version)
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, &o, flag.Args())
+	stop()
+	klog.Flush()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "roster-login:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, o *options, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; write a boolean flag as --flag=false", args[0])
+	}
+	if err := o.validate(); err != nil {
+		return err
+	}
+	logger := klog.FromContext(ctx)
+	// From -v=8 client-go logs bodies, and these hold tokens, hashes and seeds.
+	if logger.V(8).Enabled() || flag.Lookup("vmodule").Value.String() != "" {
+		return errors.New("-v above 7, or -vmodule, could put credentials in the log")
+	}
+	settings, err := connect(o)
+	if err != nil {
+		return err
+	}
+	server := web.NewServer(web.Options{Service: service.New(settings), URL: o.url, TrustedProxies: o.trustedProxies})
+	server.ErrorLog = klog.NewStandardLogger("INFO")
+	if !o.insecureHTTP {
+		if server.TLSConfig, err = web.TLSConfig(logger, o.certFile, o.keyFile); err != nil {
+			return err
+		}
+	} else if len(o.trustedProxies) == 0 {
+		logger.Info("Without --trusted-proxy, everyone behind the ingress shares one limit on failed sign-ins")
+	}
+
+	// Only a service that can serve publishes its URL, and no probe passes until it has.
+	listener, err := net.Listen("tcp", o.listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	publishing, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if err := invite.Publish(publishing, settings.Core, o.directory, o.url); err != nil {
+		return err
+	}
+	logger.Info("Serving", "address", listener.Addr().String(), "url", o.url, "directory", o.directory, "version", version.Version)
+	return serve(ctx, server, listener)
+}
+
+func connect(o *options) (service.Options, error) {
+	settings := service.Options{
+		Hasher: password.NewHasher(runningHashes, waitingHashes), Directory: o.directory,
+		TokenTTL: o.tokenTTL, SessionTTL: o.sessionTTL, RequireTOTP: o.requireTOTP,
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return settings, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	// A client-side limit would make renewals queue behind guesses. The server's own fairness still applies.
+	config.QPS, config.UserAgent = -1, "roster-login/"+version.Version
+	config.WarningHandler = rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true})
+	if settings.Cluster, err = kubeconfig.ClusterOf(config, o.clusterURL); err != nil {
+		return settings, err
+	}
+	if o.clusterCAFile != "" {
+		if settings.Cluster.CA, err = readCA(o.clusterCAFile); err != nil {
+			return settings, fmt.Errorf("--cluster-ca-file: %w", err)
+		}
+	}
+	if settings.Core, err = corev1client.NewForConfig(config); err != nil {
+		return settings, err
+	}
+	settings.Admin, err = adminv1client.NewForConfig(config)
+	return settings, err
+}
+
+// readCA keeps only certificates, since what it returns goes to everyone who signs in.
+func readCA(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return nil, err
+	}
+	certificates, err := cert.ParseCertsPEM(data)
+	if err != nil {
+		return nil, err
+	}
+	return cert.EncodeCertificates(certificates...)
+}
+
+// serve returns once ctx has ended and the requests under way have finished.
+func serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+	failed := make(chan error, 1)
+	go func() {
+		if server.TLSConfig != nil {
+			failed <- server.ServeTLS(listener, "", "")
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	return server.Shutdown(ctx)
+}

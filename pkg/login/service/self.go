@@ -1,0 +1,106 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/kubeconfig"
+	"github.com/kuberoster/roster/pkg/login/protocol"
+	"github.com/kuberoster/roster/pkg/session"
+)
+
+// User returns who is signed in.
+func (l *Login) User() *adminv1.User { return l.user }
+
+// Session returns the session itself.
+func (l *Login) Session() *session.Session { return l.session }
+
+// DeclaredPassword reports whether the password comes from spec.password.
+func (l *Login) DeclaredPassword() bool { return l.declared != "" }
+
+// HasAuthenticator reports whether the person must give codes.
+func (l *Login) HasAuthenticator() bool { return l.credential.Seed != "" }
+
+// Claims returns the grants in force, as they are written: the service can see no namespaces or roles.
+func (l *Login) Claims(ctx context.Context) ([]access.Claim, error) {
+	options, now := l.service.options, time.Now()
+	var groups []adminv1.Group
+	for name := range access.Memberships(l.user, now) {
+		group, err := options.Admin.Groups(options.Directory).Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading Group %s: %w", name, err)
+		}
+		groups = append(groups, *group)
+	}
+	return access.Policy{Directory: options.Directory, Cluster: access.NewSnapshot(groups, nil, nil, nil)}.UserClaims(l.user, now), nil
+}
+
+// Describe returns what a client needs in order to use the session.
+func (l *Login) Describe(ctx context.Context) protocol.Session {
+	claims, err := l.Claims(ctx)
+	if err != nil {
+		// A code or an invite has been spent by now, and only the default namespace is at stake.
+		claims = access.OwnClaims(l.user, time.Now())
+	}
+	options := l.service.options
+	return protocol.Session{
+		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name, Directory: options.Directory,
+		DefaultNamespace: kubeconfig.DefaultNamespace(l.user, options.Directory, claims), Cluster: options.Cluster,
+	}
+}
+
+// Sessions returns the person's live sessions, oldest first.
+func (l *Login) Sessions(ctx context.Context) ([]*session.Session, error) {
+	sessions, err := l.service.sessions.List(ctx, l.account)
+	return slices.DeleteFunc(sessions, func(s *session.Session) bool { return !s.Live(l.account, time.Now()) }), err
+}
+
+// EndSession ends one of the person's own sessions.
+func (l *Login) EndSession(ctx context.Context, id string) error {
+	found, err := l.service.sessions.Get(ctx, l.account.Namespace, id)
+	if errors.Is(err, session.ErrNotFound) || err == nil && found.AccountUID != l.account.UID {
+		return Refuse(protocol.NotFound, "NoSession", "you have no such session; it may have ended already")
+	}
+	if err != nil {
+		return err
+	}
+	l.caller.subject = found.ID
+	return l.service.sessions.Delete(ctx, found)
+}
+
+// Kubeconfig returns a kubeconfig that needs no plugin. Its one token has a session of its own, which
+// ends when a login from the plugin made at the same moment as this one would.
+func (l *Login) Kubeconfig(ctx context.Context, device string) ([]byte, error) {
+	s, now := l.service, time.Now()
+	ctx, cancel := detach(ctx)
+	defer cancel()
+	if err := s.makeRoom(ctx, l.person, l.session.ID); err != nil {
+		return nil, err
+	}
+	details := session.Details{Origin: session.OriginKubeconfig, Device: label(device), Issuer: issuer}
+	issued, token, err := s.sessions.Issue(ctx, l.user, l.account, details, l.session.Created.Add(s.options.SessionTTL).Sub(now), now)
+	if err != nil {
+		return nil, err
+	}
+	// A reset or a password change writes first and lists sessions second. Here it is the other way round,
+	// so either that list has the new session or this check sees that write.
+	if _, err := s.Resume(ctx, l.caller, l.Ticket()); err != nil {
+		return nil, errors.Join(err, s.sessions.Delete(ctx, issued))
+	}
+	l.caller.subject = issued.ID
+	about := l.Describe(ctx)
+	return clientcmd.Write(*kubeconfig.New(about.Cluster, about.Directory, about.User, about.DefaultNamespace, &clientcmdapi.AuthInfo{Token: token.Value}))
+}

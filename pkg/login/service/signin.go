@@ -1,0 +1,161 @@
+package service
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kuberoster/roster/pkg/login/authenticator"
+	"github.com/kuberoster/roster/pkg/login/credential"
+	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/login/protocol"
+)
+
+// failureTime is how long a failed sign-in takes besides its hash. It hides how many requests went to the
+// API server, which would tell a real name from another, and a half-right guess from a wrong one.
+const failureTime = 500 * time.Millisecond
+
+func denied(reason string) error {
+	return Refuse(protocol.Denied, reason, "the name, password or code is wrong; each code works once, and after several failures you must wait a while")
+}
+
+// SignIn starts a session.
+func (s *Service) SignIn(ctx context.Context, caller *Caller, request protocol.SignIn) (*Login, error) {
+	p, err := s.authenticate(ctx, caller, strings.ToLower(strings.TrimSpace(request.User)), request.Password, request.Code)
+	if err != nil {
+		return nil, err
+	}
+	return s.start(ctx, caller, p, request.Device)
+}
+
+// authenticate checks both factors and spends the code. Whatever is wrong, it does one hash and gives
+// the same answer after the same time.
+func (s *Service) authenticate(ctx context.Context, caller *Caller, name, guess, code string) (*person, error) {
+	if !s.addresses.take(caller.Address) {
+		return nil, Refuse(protocol.TooMany, "AddressThrottled", "too many sign-ins have failed from your address; try again in a minute")
+	}
+	started := time.Now()
+	p, reason, err := s.lookUpEnrolled(ctx, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	padding := failureTime - time.Since(started)
+	right, err := s.verify(ctx, p, guess)
+	if err != nil {
+		return nil, err
+	}
+	answerAt := time.Now().Add(padding)
+
+	if p != nil {
+		// The verdict counts only once it is stored, or guesses sent at once would outrun the throttle.
+		err = s.update(ctx, p, func(state *credential.State) (write bool) {
+			reason, write = judge(state, right, code, time.Now())
+			if reason == "" && p.declared != "" {
+				// An older, chosen password must not come back when the declared one goes.
+				state.PasswordHash = ""
+			}
+			return write
+		})
+	}
+	switch {
+	case errors.Is(err, credential.ErrChanged):
+		err = denied(reasonChanged)
+	case err != nil:
+		// Only a guess with a right factor writes, so a failed write must look like any other failure.
+		err = fmt.Errorf("%w: %w", denied("WriteFailed"), err)
+	case reason != "":
+		err = denied(reason)
+	default:
+		s.addresses.refund(caller.Address)
+		return p, nil
+	}
+	time.Sleep(time.Until(answerAt))
+	return nil, err
+}
+
+// judge returns why an attempt fails, or "", and whether it changed the state.
+func judge(state *credential.State, rightPassword bool, code string, now time.Time) (reason string, changed bool) {
+	step, rightCode := authenticator.Match(state.Seed, code, state.LastStep, now)
+	switch {
+	case throttled(state, now):
+		return reasonThrottled, false
+	case state.Seed != "" && !rightPassword && !rightCode:
+		// Such a guess learns nothing about either factor, and every guess that could win has one of them
+		// right and is counted below. Counting this one would only let a stranger keep the person out.
+		return reasonBadBoth, false
+	case !rightPassword:
+		countFailure(state, now)
+		return reasonBadPassword, true
+	case state.Seed != "" && !rightCode:
+		countFailure(state, now)
+		return reasonBadCode, true
+	}
+	state.LastStep, state.Failures = step, 0
+	return "", true
+}
+
+// verify checks a password at the cost of one hash, even if p is nil or has a declared password.
+func (s *Service) verify(ctx context.Context, p *person, guess string) (bool, error) {
+	if p != nil && p.declared == "" {
+		return s.options.Hasher.Verify(ctx, guess, p.credential.PasswordHash)
+	}
+	if _, err := s.options.Hasher.Verify(ctx, guess, ""); err != nil || p == nil {
+		return false, err
+	}
+	want, got := sha256.Sum256([]byte(p.declared)), sha256.Sum256([]byte(password.Normalize(guess)))
+	return subtle.ConstantTimeCompare(want[:], got[:]) == 1, nil
+}
+
+// ChangePassword replaces the password and ends every other session. It asks for both factors, so that
+// a stolen session is no way to test or change either.
+func (l *Login) ChangePassword(ctx context.Context, request protocol.PasswordChange) error {
+	s := l.service
+	if l.DeclaredPassword() {
+		return Refuse(protocol.Forbidden, "DeclaredPassword", "your password is kept in a Secret that an administrator manages, so it cannot be changed here")
+	}
+	if err := password.Check(request.NewPassword, l.user.Name); err != nil {
+		return Refuse(protocol.Invalid, "WeakPassword", err.Error())
+	}
+	p, err := s.authenticate(ctx, l.caller, l.user.Name, request.Password, request.Code)
+	if err != nil {
+		return err
+	}
+	if p.stamp() != l.stamp() {
+		return ended(reasonChanged)
+	}
+	hash, err := s.options.Hasher.Hash(ctx, request.NewPassword)
+	if err != nil {
+		return err
+	}
+	err = s.update(ctx, p, func(state *credential.State) bool {
+		state.PasswordHash = hash
+		return true
+	})
+	if errors.Is(err, credential.ErrChanged) {
+		return ended(reasonChanged)
+	}
+	if err != nil {
+		return err
+	}
+
+	// No session can be renewed now. What is left is to spare this one and to kill the others' tokens.
+	ctx, cancel := detach(ctx)
+	defer cancel()
+	l.person, l.session.RefreshHash = p, refreshHash(l.secret, p)
+	spared := s.sessions.Update(ctx, l.session)
+	sessions, err := s.sessions.List(ctx, p.account)
+	for _, other := range sessions {
+		if other.ID != l.session.ID {
+			err = errors.Join(err, s.sessions.Delete(ctx, other))
+		}
+	}
+	if err = errors.Join(spared, err); err != nil {
+		return fmt.Errorf("%w: %w", Refuse(protocol.Unavailable, "SessionsRemain",
+			"your password has changed, but some sessions may remain; sign in with the new one and end them on the login page"), err)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/kuberoster/roster/pkg/login/protocol"
+	"github.com/kuberoster/roster/pkg/login/service"
+	"github.com/kuberoster/roster/pkg/session"
+)
+
+func (h *handler) routeAPI() {
+	describe := func(ctx context.Context, login *service.Login, err error) (protocol.Session, error) {
+		if err != nil {
+			return protocol.Session{}, err
+		}
+		return login.Describe(ctx), nil
+	}
+	h.mux.HandleFunc("POST "+protocol.PathInfo, func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, h.Service.Info())
+	})
+	call(h, protocol.PathInvitation, "ViewInvite", func(r *http.Request, caller *service.Caller, in protocol.InviteToken) (protocol.Invitation, error) {
+		return h.Service.Invitation(r.Context(), caller, in.Token)
+	})
+	call(h, protocol.PathAccept, "AcceptInvite", func(r *http.Request, caller *service.Caller, in protocol.Acceptance) (protocol.Session, error) {
+		login, err := h.Service.Accept(r.Context(), caller, in)
+		return describe(r.Context(), login, err)
+	})
+	call(h, protocol.PathSignIn, "SignIn", func(r *http.Request, caller *service.Caller, in protocol.SignIn) (protocol.Session, error) {
+		login, err := h.Service.SignIn(r.Context(), caller, in)
+		return describe(r.Context(), login, err)
+	})
+	sessionCall(h, protocol.PathToken, "Renew", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Token, error) {
+		return login.Token(ctx)
+	})
+	sessionCall(h, protocol.PathPassword, "ChangePassword", func(ctx context.Context, login *service.Login, in protocol.PasswordChange) (protocol.Empty, error) {
+		return protocol.Empty{}, login.ChangePassword(ctx, in)
+	})
+	sessionCall(h, protocol.PathSignOut, "SignOut", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Empty, error) {
+		return protocol.Empty{}, login.SignOut(ctx)
+	})
+}
+
+// call routes one call of the API, and audits it however it ends.
+func call[In, Out any](h *handler, path, event string, do func(*http.Request, *service.Caller, In) (Out, error)) {
+	h.mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		var out Out
+		caller, err := h.admit(r, session.OriginLogin)
+		if err == nil {
+			err = readJSON(r, &in)
+		}
+		if err == nil {
+			out, err = do(r, caller, in)
+		}
+		caller.Audit(r.Context(), event, err)
+		if err != nil {
+			public := service.Public(err)
+			writeJSON(w, statuses[public.Kind], public)
+			return
+		}
+		writeJSON(w, http.StatusOK, out)
+	})
+}
+
+// sessionCall routes a call that needs a ticket. It never looks at cookies.
+func sessionCall[In, Out any](h *handler, path, event string, do func(context.Context, *service.Login, In) (Out, error)) {
+	call(h, path, event, func(r *http.Request, caller *service.Caller, in In) (out Out, err error) {
+		login, err := h.Service.Resume(r.Context(), caller, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		if err != nil {
+			return out, err
+		}
+		return do(r.Context(), login, in)
+	})
+}
+
+func readJSON(r *http.Request, into any) error {
+	body, err := io.ReadAll(r.Body)
+	if err == nil {
+		err = json.Unmarshal(body, into)
+	}
+	if err != nil {
+		return unreadable(err)
+	}
+	return nil
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // Only a caller who has gone can make it fail.
+}
