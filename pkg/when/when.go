@@ -30,7 +30,7 @@ var (
 	term = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(\pL+) ?`)
 	// A time of day, and perhaps a zone, at the end of a date.
 	clock       = regexp.MustCompile(`[ T](\d{1,2}:\d\d(?::\d\d)?)(?:\.\d+)? ?([AP]M)? ?(Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?$`)
-	dayOrMonth  = regexp.MustCompile(`^\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b`)
+	dayOrMonth  = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})[-/.](\d{2,4})\b`)
 	dateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006"}
 )
 
@@ -80,8 +80,13 @@ func Time(text string, now time.Time) (time.Time, error) {
 // 1st" includes the 1st.
 func Date(text string, location *time.Location) (time.Time, error) {
 	date := tidy(strings.ToUpper(strings.ReplaceAll(text, ",", " ")))
-	if dayOrMonth.MatchString(date) {
-		return time.Time{}, fmt.Errorf("%q could have the day or the month first; write the year first, like 2027-03-01", text)
+	if match := dayOrMonth.FindStringSubmatch(date); match != nil {
+		a, _ := strconv.Atoi(match[1])
+		b, _ := strconv.Atoi(match[2])
+		if len(match[3]) < 4 || a != b && max(a, b) <= 12 {
+			return time.Time{}, fmt.Errorf("%q could have the day or the month first; write the year first, like 2027-03-01", text)
+		}
+		date = fmt.Sprintf("%s-%d-%d%s", match[3], min(a, b), max(a, b), date[len(match[0]):])
 	}
 	timeLayout, timeOfDay := "15:04:05", "23:59:59"
 	if match := clock.FindStringSubmatch(date); match != nil {
