@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/cli/importing"
 	"github.com/kuberoster/roster/pkg/safetext"
 	"github.com/kuberoster/roster/pkg/version"
 )
@@ -44,6 +45,8 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		}
 	}
 	add("People and their access")
+
+	add("People and their access", importing.NewCommand(env))
 
 	add("Credentials")
 
