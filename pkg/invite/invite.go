@@ -111,10 +111,5 @@ func (i *Issuer) endSessions(ctx context.Context, user *adminv1.User) error {
 	if err != nil {
 		return err
 	}
-	store := session.Store{Core: i.core}
-	sessions, err := store.List(ctx, sa)
-	for _, s := range sessions {
-		err = errors.Join(err, store.Delete(ctx, s))
-	}
-	return err
+	return session.Store{Core: i.core}.DeleteAll(ctx, sa)
 }

@@ -86,3 +86,12 @@ func (st Store) Delete(ctx context.Context, s *Session) error {
 	}
 	return nil
 }
+
+// DeleteAll ends every session of a ServiceAccount. One that fails does not save the rest.
+func (st Store) DeleteAll(ctx context.Context, sa *corev1.ServiceAccount) error {
+	sessions, err := st.List(ctx, sa)
+	for _, s := range sessions {
+		err = errors.Join(err, st.Delete(ctx, s))
+	}
+	return err
+}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/importing"
+	"github.com/kuberoster/roster/pkg/cli/login"
 	"github.com/kuberoster/roster/pkg/safetext"
 	"github.com/kuberoster/roster/pkg/version"
 )
@@ -49,6 +50,8 @@ func NewCommand(env *cli.Env) *cobra.Command {
 	add("People and their access", importing.NewCommand(env))
 
 	add("Credentials")
+
+	add("Login", login.Commands(env)...)
 
 	add("Review")
 

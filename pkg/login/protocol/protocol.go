@@ -15,7 +15,7 @@ const (
 	PathAccept     = "/api/v1/accept"     // Acceptance, Session
 	PathSignIn     = "/api/v1/login"      // SignIn, Session
 	PathToken      = "/api/v1/token"      // Empty, Token
-	PathPassword   = "/api/v1/password"   // PasswordChange, Empty
+	PathPassword   = "/api/v1/password"   // PasswordChange, Session
 	PathSignOut    = "/api/v1/logout"     // Empty, Empty
 )
 
@@ -76,7 +76,7 @@ type Token struct {
 	ExpiresInSeconds int64  `json:"expiresInSeconds"`
 }
 
-// PasswordChange replaces the password.
+// PasswordChange replaces the password, and with it the session.
 type PasswordChange struct {
 	Password    string `json:"password"`
 	Code        string `json:"code"`

@@ -36,8 +36,9 @@ func (h *handler) routeAPI() {
 	sessionCall(h, protocol.PathToken, "Renew", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Token, error) {
 		return login.Token(ctx)
 	})
-	sessionCall(h, protocol.PathPassword, "ChangePassword", func(ctx context.Context, login *service.Login, in protocol.PasswordChange) (protocol.Empty, error) {
-		return protocol.Empty{}, login.ChangePassword(ctx, in)
+	sessionCall(h, protocol.PathPassword, "ChangePassword", func(ctx context.Context, login *service.Login, in protocol.PasswordChange) (protocol.Session, error) {
+		login, err := login.ChangePassword(ctx, in)
+		return describe(ctx, login, err)
 	})
 	sessionCall(h, protocol.PathSignOut, "SignOut", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Empty, error) {
 		return protocol.Empty{}, login.SignOut(ctx)

@@ -116,14 +116,18 @@ func (v *visit) newPassword() (string, error) {
 	return v.field("new"), nil
 }
 
+// enter gives the browser a new session, if there is one, and sends it on.
+func (v *visit) enter(login *service.Login, err error, path string) error {
+	if err == nil {
+		v.setCookie(login.Ticket())
+		v.redirect(path)
+	}
+	return err
+}
+
 func (v *visit) signIn() error {
 	login, err := v.Service.SignIn(v.r.Context(), v.caller, protocol.SignIn{User: v.field("user"), Password: v.field("password"), Code: v.field("code"), Device: v.device()})
-	if err != nil {
-		return err
-	}
-	v.setCookie(login.Ticket())
-	v.redirect("/")
-	return nil
+	return v.enter(login, err, "/")
 }
 
 func (v *visit) accept() (err error) {
@@ -135,23 +139,16 @@ func (v *visit) accept() (err error) {
 		}
 	}
 	login, err := v.Service.Accept(v.r.Context(), v.caller, acceptance)
-	if err != nil {
-		return err
-	}
-	v.setCookie(login.Ticket())
-	v.redirect("/?notice=welcome")
-	return nil
+	return v.enter(login, err, "/?notice=welcome")
 }
 
 func (v *visit) changePassword() error {
 	chosen, err := v.newPassword()
-	if err == nil {
-		err = v.login.ChangePassword(v.r.Context(), protocol.PasswordChange{Password: v.field("password"), Code: v.field("code"), NewPassword: chosen})
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		v.redirect("/?notice=password")
-	}
-	return err
+	login, err := v.login.ChangePassword(v.r.Context(), protocol.PasswordChange{Password: v.field("password"), Code: v.field("code"), NewPassword: chosen})
+	return v.enter(login, err, "/?notice=password")
 }
 
 func (v *visit) endSession() error {

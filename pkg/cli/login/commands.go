@@ -1,0 +1,133 @@
+// Package login holds the plugin's commands for the login service: invite for the administrator; login,
+// logout, passwd and token for the person.
+package login
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/login/client"
+	"github.com/kuberoster/roster/pkg/login/protocol"
+)
+
+// Commands returns the five commands.
+func Commands(env *cli.Env) []*cobra.Command {
+	return []*cobra.Command{inviteCommand(env), loginCommand(env), logoutCommand(env), passwdCommand(env), tokenCommand(env)}
+}
+
+func inviteCommand(env *cli.Env) *cobra.Command {
+	var reset bool
+	cmd := &cobra.Command{
+		Use:   "invite NAME",
+		Short: "Print a single-use link with which a person sets up their own login",
+		Long: "Print a single-use link, good for 72 hours, with which a person chooses a password and adds an authenticator.\n" +
+			"It replaces any earlier link. Whoever holds it can become the User, so send it to an address that you know is theirs.",
+		Example:           "  kubectl roster invite alice\n  kubectl roster invite alice --reset",
+		Args:              cli.Args("NAME"),
+		ValidArgsFunction: cli.CompleteArgs(env.UserNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			user, clients, err := env.User(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			issuer, err := invite.NewIssuer(cmd.Context(), clients.Kube.CoreV1(), user.Namespace)
+			if err != nil {
+				return err
+			}
+			mode := invite.ReplacePending
+			if reset {
+				mode = invite.Reset
+			}
+			made, err := issuer.Invite(cmd.Context(), user, mode, env.Now())
+			if errors.Is(err, invite.ErrEnrolled) {
+				return fmt.Errorf("%w; to erase the password and authenticator and end every session, run: kubectl roster invite %s --reset", err, user.Name)
+			}
+			if err != nil {
+				return fmt.Errorf("inviting %s: %w", user.Name, err)
+			}
+			if _, err := fmt.Fprintln(env.Out, made.Link); err != nil {
+				return err
+			}
+			if reset {
+				env.Notef("Every session of %s has ended, and nobody can sign in as %[1]s until the link is used.", user.Name)
+			}
+			if access.Inactive(user, env.Now()) != "" {
+				env.Notef("%s is suspended or has expired: the link works only once that is undone.", user.Name)
+			}
+			env.Notef("Send this link to %s alone. It works once, until %s.", user.Name, env.Moment(made.Expires))
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&reset, "reset", false, "For a forgotten password or a lost phone: erase both and end every session")
+	return cmd
+}
+
+func logoutCommand(env *cli.Env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "logout",
+		Short: "End the session of the current context",
+		Args:  cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			profile, err := currentProfile(env)
+			if err != nil {
+				return err
+			}
+			switch err := profile.SignOut(cmd.Context()); {
+			case errors.Is(err, client.ErrNoSession):
+				env.Notef("%s is not logged in to %s.", profile.User, profile.URL)
+			case err != nil:
+				return err
+			default:
+				env.Notef("Logged %s out of %s.", profile.User, profile.URL)
+			}
+			return nil
+		},
+	}
+}
+
+func passwdCommand(env *cli.Env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "passwd",
+		Short: "Change your password and end your other sessions",
+		Long:  "Change the password of the current context's login, and end your other sessions.\nWithout a terminal it reads three lines: the password, the new password and a code.",
+		Args:  cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, ask := cmd.Context(), newPrompter(env)
+			profile, err := currentProfile(env)
+			if err != nil {
+				return err
+			}
+			if _, err := profile.Cached(); err != nil {
+				return explain(profile, err)
+			}
+			service, err := profile.Client()
+			if err != nil {
+				return err
+			}
+			info, err := service.Info(ctx)
+			if err != nil {
+				return err
+			}
+			var request protocol.PasswordChange
+			if request.Password, err = ask.secret(ctx, "Current password"); err != nil {
+				return err
+			}
+			if request.NewPassword, err = ask.newPassword(ctx, profile.User); err != nil {
+				return err
+			}
+			if request.Code, err = ask.code(ctx, info); err != nil {
+				return err
+			}
+			if err := profile.ChangePassword(ctx, service, request); err != nil {
+				return explain(profile, err)
+			}
+			env.Notef("Your password has changed, and your other sessions have ended.")
+			return nil
+		},
+	}
+}

@@ -1,0 +1,140 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/kuberoster/roster/pkg/login/protocol"
+)
+
+const (
+	// renewMargin leaves a command that has just been given a token the time to use it.
+	renewMargin = 2 * time.Minute
+	// renewTimeout includes the wait for the lock, so that parallel runs do not time out one after another.
+	renewTimeout = 15 * time.Second
+)
+
+// ErrNoSession means that the person must log in.
+var ErrNoSession = errors.New("there is no session")
+
+// Profile is one person's standing with one service, on this machine.
+type Profile struct {
+	URL, User string
+	// CAFile is empty for the system's roots.
+	CAFile   string
+	CacheDir string
+	Now      func() time.Time
+}
+
+// Client returns a client for the profile's service.
+func (p Profile) Client() (*Client, error) { return New(p.URL, p.CAFile) }
+
+// update erases a session that the service says has ended.
+func (p Profile) update(ctx context.Context, change func(*Entry) error) error {
+	cache, err := OpenCache(p.CacheDir, p.URL, p.User)
+	if err != nil {
+		return err
+	}
+	return cache.Update(ctx, func(entry *Entry) error {
+		err := change(entry)
+		if Is(err, protocol.Ended) {
+			*entry, err = Entry{}, ErrNoSession
+		}
+		return err
+	})
+}
+
+// Cached returns the stored session, or ErrNoSession. It makes no request.
+func (p Profile) Cached() (Entry, error) {
+	cache, err := OpenCache(p.CacheDir, p.URL, p.User)
+	if err != nil {
+		return Entry{}, err
+	}
+	entry, err := cache.Read()
+	if err == nil && entry.Ticket == "" {
+		err = ErrNoSession
+	}
+	return entry, err
+}
+
+// Token returns an entry with a token that is good, renewing it only when it is about to expire.
+func (p Profile) Token(ctx context.Context) (Entry, error) {
+	fresh := func(entry Entry) bool { return p.Now().Add(renewMargin).Before(entry.TokenExpires) }
+	result, err := p.Cached()
+	if err != nil || fresh(result) {
+		return result, err
+	}
+	client, err := p.Client()
+	if err != nil {
+		return Entry{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, renewTimeout)
+	defer cancel()
+	err = p.update(ctx, func(entry *Entry) error {
+		if entry.Ticket == "" {
+			return ErrNoSession
+		}
+		if !fresh(*entry) {
+			asked := p.Now()
+			token, err := client.Token(ctx, entry.Ticket)
+			if err != nil {
+				return err
+			}
+			entry.Token, entry.TokenExpires = token.Token, asked.Add(time.Duration(token.ExpiresInSeconds)*time.Second).UTC().Truncate(time.Second)
+		}
+		result = *entry
+		return nil
+	})
+	// While the service is down, the old token serves to its end.
+	if err != nil && (errors.Is(err, ErrNoSession) || !p.Now().Before(result.TokenExpires)) {
+		return Entry{}, err
+	}
+	return result, nil
+}
+
+// Save stores a new session, and ends the one that it replaces.
+func (p Profile) Save(ctx context.Context, client *Client, session protocol.Session) error {
+	var replaced string
+	err := p.update(ctx, func(entry *Entry) error {
+		replaced, *entry = entry.Ticket, Entry{Ticket: session.Ticket}
+		return nil
+	})
+	if err == nil && replaced != "" {
+		_ = client.SignOut(ctx, replaced) // It expires by itself, and its ticket is erased.
+	}
+	return err
+}
+
+// ChangePassword holds the lock until the new session is stored, so no renewal falls in the gap.
+func (p Profile) ChangePassword(ctx context.Context, client *Client, request protocol.PasswordChange) error {
+	return p.update(ctx, func(entry *Entry) error {
+		session, err := client.ChangePassword(ctx, entry.Ticket, request)
+		if err == nil {
+			*entry = Entry{Ticket: session.Ticket}
+		}
+		return err
+	})
+}
+
+// SignOut erases the session from this machine, and returns an error if it could not also be ended.
+func (p Profile) SignOut(ctx context.Context) error {
+	var ticket string
+	err := p.update(ctx, func(entry *Entry) error {
+		if ticket, *entry = entry.Ticket, (Entry{}); ticket == "" {
+			return ErrNoSession
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	client, err := p.Client()
+	if err == nil {
+		err = client.SignOut(ctx, ticket)
+	}
+	if err != nil {
+		return errors.Join(err, errors.New("the session is erased from this machine but has not ended; end it at "+p.URL))
+	}
+	return nil
+}
