@@ -79,7 +79,11 @@ func (c *Client) SignIn(ctx context.Context, request protocol.SignIn) (protocol.
 
 // Token renews a session's token.
 func (c *Client) Token(ctx context.Context, ticket string) (protocol.Token, error) {
-	return post[protocol.Token](ctx, c, protocol.PathToken, ticket, protocol.Empty{})
+	token, err := post[protocol.Token](ctx, c, protocol.PathToken, ticket, protocol.Empty{})
+	if err == nil && token.Token == "" {
+		err = fmt.Errorf("%s sent no token", c.url)
+	}
+	return token, err
 }
 
 // ChangePassword ends every session and returns a new one.
