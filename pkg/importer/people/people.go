@@ -65,6 +65,8 @@ func (r *reader) isPerson() bool {
 	switch {
 	case strings.HasPrefix(first, "example:"):
 		r.report.Notef(r.where, "the template's Example row is skipped")
+	case strings.TrimSuffix(first, ":") == "total":
+		r.report.Notef(r.where, "the Total row is skipped")
 	case slices.EqualFunc(cells, header, strings.EqualFold):
 		r.report.Notef(r.where, "the header again, skipped")
 	case r.table.FromWorkbook():

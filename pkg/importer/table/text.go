@@ -34,8 +34,11 @@ func ReadText(text string, score Score) (*Table, error) {
 		if strings.Trim(line, " ,;|\t\n") != "" {
 			for _, candidate := range ",;\t|" {
 				cells, err := newReader(text[offset:min(len(text), offset+maxHeaderBytes)], candidate).Read()
-				if err == nil && trim(cells) && score(cells) > best {
-					best, separator, start = score(cells), candidate, offset
+				if err != nil || !trim(cells) {
+					continue
+				}
+				if s := score(cells); s > best || s == best && number == t.Header.Number && len(cells) > len(t.Header.Cells) {
+					best, separator, start = s, candidate, offset
 					t = Table{Header: Row{Number: number, Cells: cells}, Preamble: above}
 				}
 			}

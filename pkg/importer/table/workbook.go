@@ -21,6 +21,8 @@ const MaxUnpackedBytes = 256 << 20
 
 var (
 	mergedRange = regexp.MustCompile(`mergeCell ref="[A-Z]+(\d+):[A-Z]+(\d+)"`)
+	// uncomputed is a formula that a script wrote and no spreadsheet has worked out. It would read as empty.
+	uncomputed = regexp.MustCompile(`<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>`)
 	// digitPattern is a number format such as 00000 or +0 000-000, which shows what a cell's number has lost.
 	digitPattern = regexp.MustCompile(`^("[^"]*"|\\.|[-0#+() ])*[0#]("[^"]*"|\\.|[-0#+() ])*$`)
 )
@@ -107,6 +109,11 @@ func survey(data []byte) (findings, error) {
 		}
 		if bytes.Contains(content, []byte("<sheetData>")) && !bytes.Contains(content, []byte("</sheetData>")) {
 			return found, damaged(io.ErrUnexpectedEOF)
+		}
+		if bytes.Contains(content, []byte("</f>")) {
+			if cell := uncomputed.FindSubmatch(content); cell != nil {
+				return found, fmt.Errorf("the formula in %.12s has no stored result; open the workbook in a spreadsheet and save it", cell[1])
+			}
 		}
 		found.longest = max(found.longest, bytes.Count(content, []byte("</v></c></row>"))+bytes.Count(content, []byte("</is></c></row>")))
 		found.rowsMerged = found.rowsMerged || slices.ContainsFunc(mergedRange.FindAllSubmatch(content, -1), func(rows [][]byte) bool {

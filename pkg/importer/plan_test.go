@@ -1,0 +1,116 @@
+package importer
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+)
+
+// cluster holds the Users and Groups in YAML documents.
+func cluster(documents ...string) Existing {
+	e := Existing{Users: map[string]*adminv1.User{}, Groups: map[string]*adminv1.Group{}}
+	for _, document := range documents {
+		if strings.HasPrefix(document, "{kind: Group") {
+			group := &adminv1.Group{}
+			check(yaml.UnmarshalStrict([]byte(document), group))
+			e.Groups[group.Name] = group
+		} else {
+			user := &adminv1.User{}
+			check(yaml.UnmarshalStrict([]byte(document), user))
+			e.Users[user.Name] = user
+		}
+	}
+	return e
+}
+
+func jo(spec string) string { return "{metadata: {name: jo}, spec: {" + spec + "}}" }
+
+const (
+	past   = "expiresAt: '2020-01-01T00:00:00Z'"
+	future = "expiresAt: '2029-01-01T00:00:00Z'"
+	klumJo = "apiVersion: klum.cattle.io/v1alpha1\nkind: User\nmetadata: {name: jo}\nspec: {clusterRoles: [view]}"
+)
+
+func TestImportingAgain(t *testing.T) {
+	imported := fixture("imported.yaml")
+	reactivate, adopt := Rules{Reactivate: true}, Rules{Adopt: true}
+	for name, c := range map[string]struct {
+		have, file   string
+		rules        Rules
+		want, notice string
+		refusal      string
+	}{
+		"keeps what the file does not carry": {
+			have: jo("tel: '1', isAdmin: true, groups: [{name: a}], grants: [{name: g, clusterRole: view, clusterWide: true}], " + future),
+			file: "username,nickname,tel,is_admin,groups,expires\njo,Jo,,,b,",
+			want: "jo|Jo|1|admin|in a|in b|until 2029-01-01 00:00:00|view everywhere", notice: "Group b: not found",
+		},
+		"demotes and suspends":    {have: jo("isAdmin: true"), file: "username,admin,active\njo,no,no", want: "jo|inactive"},
+		"leaves the suspended":    {have: jo("isActive: false"), file: "username,active\njo,yes", want: "jo|inactive", notice: "--reactivate"},
+		"reactivates when told":   {have: jo("isActive: false"), file: "username,active\njo,yes", rules: reactivate, want: "jo"},
+		"but not against the row": {have: jo("isActive: false"), file: "username,active\njo,no", rules: reactivate, want: "jo|inactive"},
+		"a later date revives nobody": {
+			have: jo(past), file: "username,expires\njo,2031-01-01", want: "jo|until 2020-01-01 00:00:00", notice: "--reactivate",
+		},
+		"nor does never":         {have: jo(past), file: "username,expires\njo,never", want: "jo|until 2020-01-01 00:00:00"},
+		"nor a length of time":   {have: jo(past), file: "username,expires\njo,30d", want: "jo|until 2020-01-01 00:00:00"},
+		"nor a blank, when told": {have: jo(past), file: "username,expires\njo,", rules: reactivate, want: "jo|until 2020-01-01 00:00:00", notice: "still expired"},
+		"revives when told":      {have: jo(past), file: "username,expires\njo,never", rules: reactivate, want: "jo"},
+		"moves an end to come":   {have: jo(future), file: "username,expires\njo,2031-01-01", want: "jo|until 2031-01-01 23:59:59"},
+		"a length counts once":   {have: jo(future), file: "username,expires\njo,9y", want: "jo|until 2029-01-01 00:00:00"},
+		"an ended membership": {
+			have: jo("groups: [{name: a, " + past + "}]"), file: "username,groups\njo,a", want: "jo|in a", notice: "membership of a has ended",
+		},
+		"a username is the key":      {have: jo("email: a@b"), file: "username,email\njo,c@d", want: "jo|c@d", notice: "email changes"},
+		"the same address":           {have: jo("email: Jo@a.b"), file: "login,name\njo@a.b,Jo", want: "jo|Jo|Jo@a.b"},
+		"the same login, a new mail": {have: imported, file: "login,mail\njo@corp.example.com,j@x", want: "jo|j@x|edit in [books]"},
+		"another address":            {have: jo("email: jo@a.b"), file: "email\njo@c.d", refusal: "--adopt"},
+		"no address to compare":      {have: jo("isAdmin: true"), file: "email\njo@c.d", refusal: "may be someone else"},
+		"a name that nobody chose":   {have: imported, file: "username,email\njo,jo@c.d", refusal: "may be someone else"},
+		"adopts when told":           {have: jo(""), file: "email\njo@c.d", rules: adopt, want: "jo|jo@c.d"},
+		"another tool's jo":          {have: jo(""), file: klumJo, refusal: "may be someone else"},
+		"replaces the tool's grants only": {
+			have: imported + "  - {name: own, role: r, namespaces: [x]}\n  - {name: 'klum:view:cluster-wide', clusterRole: view, clusterWide: true, " + past + "}",
+			file: klumJo, want: "jo|joanna@example.com|Role r in [x]|view everywhere|for a time",
+		},
+		"being deleted": {have: "{metadata: {name: jo, deletionTimestamp: '2020-01-01T00:00:00Z'}}", file: "username\njo", refusal: "being deleted"},
+		"someone else's Group": {
+			have: "{kind: Group, metadata: {name: store-clerks}}", file: fixture("rbac-manager.yaml"), rules: adopt, refusal: "not made from this binding",
+		},
+		"a member in waiting": {have: jo("groups: [{name: store-clerks}]"), file: fixture("rbac-manager.yaml"), refusal: "would gain this access"},
+		"a subject that left": {
+			have: "{kind: Group, metadata: {name: store-clerks, annotations: {" + AnnotationOrigin + ": rbac-manager/store/Clerks}}, spec: {externalSubjects: [{kind: User, name: old}]}}",
+			file: fixture("rbac-manager.yaml"), notice: `"old" is not in the file`,
+			want: "Group store-clerks|User cal@example.com|edit in [books]|view by {map[floor:ground] []}",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.rules.Now = now
+			plan := NewPlan(read(t, c.file, ReadOptions{}), cluster(c.have), c.rules)
+			if err := plan.Err(); err != nil || c.refusal != "" {
+				if c.refusal == "" {
+					t.Fatal(err)
+				}
+				wantText(t, fmt.Sprint(err), c.refusal)
+				return
+			}
+			if got := describe(plan.Objects()[0]); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+			wantText(t, strings.Join(plan.Notices(), "\n"), c.notice)
+		})
+	}
+}
+
+func TestStoredAnnotationsLoad(t *testing.T) {
+	annotations := cluster(fixture("imported.yaml")).Users["jo"].Annotations
+	for _, key := range []string{AnnotationAddress, AnnotationOrigin, AnnotationInvite} {
+		if annotations[key] == "" {
+			t.Errorf("%s is not in the stored User", key)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
+)
+
+// The plan is made against an empty namespace, and jo appears before it is written.
+func TestTheRulesHoldForAUserWhoAppearsMeanwhile(t *testing.T) {
+	for file, want := range map[string]string{
+		"username,nickname,active\njo,Jo,yes": "jo|Jo|jo@a.b|inactive",
+		"email,nickname\njo@c.d,Jo":           "jo|jo@a.b|inactive",
+	} {
+		user := cluster(jo("email: jo@a.b, isActive: false")).Users["jo"]
+		user.Namespace = "ns"
+		client := fake.NewSimpleClientset(user).AdminV1()
+		err := NewPlan(read(t, file, ReadOptions{}), Existing{}, Rules{Namespace: "ns", Now: now}).Apply(t.Context(), client, ApplyOptions{})
+		if got := describe(must(client.Users("ns").Get(t.Context(), "jo", metav1.GetOptions{}))); got != want || (err == nil) != strings.Contains(want, "|Jo|") {
+			t.Errorf("%q gave %s, %v; want %s", file, got, err, want)
+		}
+	}
+}
+
+func TestApplyStops(t *testing.T) {
+	file := "username\n"
+	for i := range 500 {
+		file += fmt.Sprintf("u%d\n", i)
+	}
+	plan := NewPlan(read(t, file, ReadOptions{}), Existing{}, Rules{Now: now})
+
+	t.Run("when the server keeps failing", func(t *testing.T) {
+		client := fake.NewSimpleClientset()
+		client.PrependReactor("create", "users", func(clienttesting.Action) (bool, runtime.Object, error) {
+			return true, nil, apierrors.NewServiceUnavailable("down")
+		})
+		err := plan.Apply(t.Context(), client.AdminV1(), ApplyOptions{DryRun: true})
+		if wantText(t, fmt.Sprint(err), "User u0: down"); len(client.Actions()) > maxFailures+workers {
+			t.Errorf("made %d requests", len(client.Actions()))
+		}
+	})
+	t.Run("when interrupted, after the objects in hand", func(t *testing.T) {
+		client := fake.NewSimpleClientset()
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		var done atomic.Int64
+		err := plan.Apply(ctx, client.AdminV1(), ApplyOptions{DryRun: true, Done: func(ctx context.Context, _ metav1.Object, _ Action) error {
+			if interrupt(); ctx.Err() == nil {
+				done.Add(1)
+			}
+			return nil
+		}})
+		if wantText(t, fmt.Sprint(err), "canceled"); done.Load() > workers || int(done.Load()) != len(client.Actions()) {
+			t.Errorf("finished %d of %d objects", done.Load(), len(client.Actions()))
+		}
+	})
+}
