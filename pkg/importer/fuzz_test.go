@@ -84,7 +84,16 @@ func FuzzManifests(f *testing.F) { fuzzFixtures(f, "klum.yaml", "kubeuser.yaml",
 func FuzzWorkbook(f *testing.F) {
 	withSheetXML(func(xml string) string {
 		f.Add(xml)
-		f.Add(strings.Replace(xml, "</sheetData>", `</sheetData><mergeCells><mergeCell ref="I4:I7"/></mergeCells>`, 1))
+		for _, cells := range []string{"I4:I7", "I7:I4", "A1:XFD1048576", "I0:I7", "I4"} {
+			merged := strings.Replace(xml, "</sheetData>", `</sheetData><mergeCells><mergeCell ref="`+cells+`"/><mergeCell ref="C4:C5"/></mergeCells>`, 1)
+			f.Add(merged)
+			for _, change := range [][2]string{
+				{`r="7"`, `r="-7"`}, {`r="7"`, `r="0"`}, {`r="7"`, `r="2"`}, {`r="7"`, `r="9999999999"`},
+				{`r="B7"`, `r="XFD7"`}, {`r="B7"`, `r="B9"`}, {`r="C7"`, `r="A7" s="-1"`}, {`<v>1</v>`, `<v>-1</v>`},
+			} {
+				f.Add(strings.Replace(merged, change[0], change[1], 1))
+			}
+		}
 		return xml
 	})
 	fuzz(f, func(xml string) string { return withSheetXML(func(string) string { return xml }) })

@@ -1,8 +1,8 @@
 package table
 
 import (
-	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -19,13 +19,8 @@ import (
 // MaxUnpackedBytes is the most that a workbook may hold once unpacked.
 const MaxUnpackedBytes = 256 << 20
 
-var (
-	mergedRange = regexp.MustCompile(`mergeCell ref="[A-Z]+(\d+):[A-Z]+(\d+)"`)
-	// uncomputed is a formula that a script wrote and no spreadsheet has worked out. It would read as empty.
-	uncomputed = regexp.MustCompile(`<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>`)
-	// digitPattern is a number format such as 00000 or +0 000-000, which shows what a cell's number has lost.
-	digitPattern = regexp.MustCompile(`^("[^"]*"|\\.|[-0#+() ])*[0#]("[^"]*"|\\.|[-0#+() ])*$`)
-)
+// digitPattern is a number format such as 00000 or +0 000-000, which shows what a cell's number has lost.
+var digitPattern = regexp.MustCompile(`^("[^"]*"|\\.|[-0#+() ])*[0#]("[^"]*"|\\.|[-0#+() ])*$`)
 
 // ReadWorkbook reads the named sheet of an xlsx file, or with no name the one visible sheet that has a header.
 func ReadWorkbook(data []byte, sheet string, score Score) (*Table, error) {
@@ -45,19 +40,45 @@ func ReadWorkbook(data []byte, sheet string, score Score) (*Table, error) {
 	book := workbook{File: file, score: score, rowsMerged: found.rowsMerged}
 	book.dropNumberFormats()
 
-	names := file.GetSheetList()
+	// excelize takes an error in a sheet's XML for the sheet's end.
+	wellFormed := make(chan error, 1)
+	go func() { wellFormed <- book.checkXML(found.sheets) }()
+	t, err := book.choose(sheet)
+	if err := <-wellFormed; err != nil {
+		return nil, damaged(err)
+	}
+	return t, err
+}
+
+func (w workbook) checkXML(parts [][]byte) error {
+	for _, part := range parts {
+		decoder := xml.NewDecoder(bytes.NewReader(part))
+		decoder.CharsetReader = w.CharsetReader
+		var err error
+		for err == nil {
+			_, err = decoder.Token()
+		}
+		if !errors.Is(err, io.EOF) {
+			return errors.New("a sheet's XML is malformed") // The decoder's error may quote a cell.
+		}
+	}
+	return nil
+}
+
+func (w workbook) choose(sheet string) (*Table, error) {
+	names := w.GetSheetList()
 	if sheet != "" {
 		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, sheet) }) {
 			return nil, fmt.Errorf("there is no sheet %q; the workbook has %q", sheet, names)
 		}
-		return book.read(sheet)
+		return w.read(sheet)
 	}
 	var t *Table
 	for _, name := range names {
-		if visible, err := file.GetSheetVisible(name); err != nil || !visible {
+		if visible, err := w.GetSheetVisible(name); err != nil || !visible {
 			continue
 		}
-		next, err := book.read(name)
+		next, err := w.read(name)
 		switch {
 		case errors.Is(err, ErrNoHeader):
 		case err != nil:
@@ -76,63 +97,6 @@ func ReadWorkbook(data []byte, sheet string, score Score) (*Table, error) {
 
 func damaged(err error) error {
 	return fmt.Errorf("the file is damaged, or is no xlsx workbook: %w", err)
-}
-
-// findings are what a glance at a workbook's XML shows, at a small part of the cost of parsing it.
-type findings struct {
-	// longest is a lower bound on the filled rows of the longest sheet.
-	longest    int
-	rowsMerged bool
-}
-
-// survey also checks the size and the checksums: excelize reads a damaged part as a shorter one.
-func survey(data []byte) (findings, error) {
-	var found findings
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return found, damaged(err)
-	}
-	left := uint64(MaxUnpackedBytes)
-	for _, part := range archive.File {
-		if part.UncompressedSize64 > left {
-			return found, fmt.Errorf("the workbook is larger than %d MiB once unpacked; split it, or save it as CSV", MaxUnpackedBytes>>20)
-		}
-		left -= part.UncompressedSize64
-	}
-	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(part.Name, "workbook.xml") }) {
-		return found, errors.New("the file is an archive, but no xlsx workbook; save it as xlsx or CSV")
-	}
-	for _, part := range archive.File {
-		content, err := unpack(part)
-		if err != nil {
-			return found, damaged(err)
-		}
-		if bytes.Contains(content, []byte("<sheetData>")) && !bytes.Contains(content, []byte("</sheetData>")) {
-			return found, damaged(io.ErrUnexpectedEOF)
-		}
-		if bytes.Contains(content, []byte("</f>")) {
-			if cell := uncomputed.FindSubmatch(content); cell != nil {
-				return found, fmt.Errorf("the formula in %.12s has no stored result; open the workbook in a spreadsheet and save it", cell[1])
-			}
-		}
-		found.longest = max(found.longest, bytes.Count(content, []byte("</v></c></row>"))+bytes.Count(content, []byte("</is></c></row>")))
-		found.rowsMerged = found.rowsMerged || slices.ContainsFunc(mergedRange.FindAllSubmatch(content, -1), func(rows [][]byte) bool {
-			return !bytes.Equal(rows[1], rows[2])
-		})
-	}
-	return found, nil
-}
-
-// unpack relies on archive/zip to refuse a part that is longer than it claims.
-func unpack(part *zip.File) ([]byte, error) {
-	reader, err := part.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	content := bytes.NewBuffer(make([]byte, 0, part.UncompressedSize64+bytes.MinRead))
-	_, err = content.ReadFrom(reader)
-	return content.Bytes(), err
 }
 
 type workbook struct {
