@@ -1,10 +1,12 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/pager"
 
+	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	adminclient "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
 	"github.com/kuberoster/roster/pkg/importer/batch"
@@ -112,8 +115,32 @@ func NewPlan(b *batch.Batch, existing Existing, rules Rules) *Plan {
 	}
 	if existing.Groups != nil {
 		p.checkMemberships(b, existing)
+		p.checkSecondAccounts(b, existing)
 	}
 	return p
+}
+
+// checkSecondAccounts finds people whose address gives them a new name, though they have a User already.
+// A new account would get round a suspension.
+func (p *Plan) checkSecondAccounts(b *batch.Batch, existing Existing) {
+	byAddress := map[string]*adminv1.User{}
+	for _, name := range slices.Sorted(maps.Keys(existing.Users)) {
+		user := existing.Users[name]
+		for _, address := range []string{strings.ToLower(user.Spec.Email), user.Annotations[AnnotationAddress]} {
+			if address != "" && (byAddress[address] == nil || access.Inactive(user, p.rules.Now) != "") {
+				byAddress[address] = user
+			}
+		}
+	}
+	for _, entry := range b.Users {
+		switch other := cmp.Or(byAddress[entry.Address], byAddress[strings.ToLower(entry.Email)]); {
+		case entry.Address == "" || other == nil || existing.Users[entry.Name] != nil:
+		case access.Inactive(other, p.rules.Now) != "" && !entry.Inactive && !p.rules.Reactivate:
+			p.Refusef(entry.Where, `%s would be a second account for %s, who is suspended or has expired; put that name in a "username" column`, entry.Name, other.Name)
+		default:
+			p.Notef(entry.Where, "%s is a new User, though %s has the same address", entry.Name, other.Name)
+		}
+	}
 }
 
 // checkMemberships finds memberships that give nothing, and Users outside the file who would get the

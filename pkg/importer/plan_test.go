@@ -77,7 +77,9 @@ func TestImportingAgain(t *testing.T) {
 			have: imported + "  - {name: own, role: r, namespaces: [x]}\n  - {name: 'klum:view:cluster-wide', clusterRole: view, clusterWide: true, " + past + "}",
 			file: klumJo, want: "jo|joanna@example.com|Role r in [x]|view everywhere|for a time",
 		},
-		"being deleted": {have: "{metadata: {name: jo, deletionTimestamp: '2020-01-01T00:00:00Z'}}", file: "username\njo", refusal: "being deleted"},
+		"a leaver under a new name": {have: jo("email: j.day@a.b, isActive: false"), file: "email\nJ.Day@a.b", refusal: "second account for jo"},
+		"a second account":          {have: jo("email: j.day@a.b"), file: "email\nj.day@a.b", want: "j.day|j.day@a.b", notice: "jo has the same address"},
+		"being deleted":             {have: "{metadata: {name: jo, deletionTimestamp: '2020-01-01T00:00:00Z'}}", file: "username\njo", refusal: "being deleted"},
 		"someone else's Group": {
 			have: "{kind: Group, metadata: {name: store-clerks}}", file: fixture("rbac-manager.yaml"), rules: adopt, refusal: "not made from this binding",
 		},

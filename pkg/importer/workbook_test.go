@@ -110,7 +110,7 @@ func TestWorkbookRefusals(t *testing.T) {
 	check(archive.Close())
 	for _, c := range [][]string{
 		{whole[:len(whole)/2], "damaged"},
-		{withSheetXML(func(xml string) string { return xml[:strings.Index(xml, `<row r="7"`)] }), "damaged"},
+		{withSheetXML(func(xml string) string { return strings.Split(xml, `<row r="7"`)[0] }), "damaged"},
 		{withSheetXML(func(xml string) string { return strings.Replace(xml, `<row r="7"`, `R&D<row r="7"`, 1) }), "malformed"},
 		{bomb.String(), "256 MiB once unpacked"},
 		{withSheetXML(func(xml string) string {

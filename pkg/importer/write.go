@@ -63,7 +63,7 @@ func (p *Plan) Apply(ctx context.Context, client adminclient.AdminV1Interface, o
 	if err := groups.writeAll(ctx, p.groups); err != nil {
 		return errors.Join(leaversErr, err)
 	}
-	return errors.Join(leaversErr, users.writeAll(ctx, others), ctx.Err())
+	return errors.Join(leaversErr, users.writeAll(ctx, others), context.Cause(ctx))
 }
 
 // needs tells apart the writes that may take different permissions.

@@ -4,7 +4,6 @@ package importing
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -169,9 +168,6 @@ func (o *options) apply(ctx context.Context, b *batch.Batch) error {
 	progress := newProgress(o.env, plan.Len(), issuer, o.dryRun)
 	err = plan.Apply(ctx, clients.Roster.AdminV1(), importer.ApplyOptions{DryRun: o.dryRun.On(), Done: progress.done})
 	started := progress.finish()
-	if errors.Is(err, context.Canceled) {
-		return errors.New("interrupted; run the same command again to finish")
-	}
 	if err != nil && started && !o.dryRun.On() {
 		return fmt.Errorf("the import is not complete; it is safe to run it again:\n%w", err)
 	}
