@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # Installs what "make generate", "make release" and "make verify" need beyond Go.
 #
-#   hack/install-tools.sh [GROUP...]    helm, prometheus, terraform, kcl, chromium, buildah; all by default
+#   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, chromium, buildah; all by default
 #   hack/install-tools.sh --dir         prints where they go; programs are in its bin/
 #
 # Chromium and buildah come from apt, if they are missing. The rest goes into your cache, from conda-forge
-# by micromamba and from PyPI.
+# by micromamba, from PyPI and from Debian.
 set -euo pipefail
 
 dir=${XDG_CACHE_HOME:-$HOME/.cache}/roster/tools
 
+have() { command -v "$1" >/dev/null; }
+
 need() {
-  command -v "$1" >/dev/null || { echo "$0: install $1 first: $2" >&2; exit 1; }
+  have "$1" || { echo "$0: install $1 first: $2" >&2; exit 1; }
 }
 
 # once GROUP INSTALLER PACKAGE... runs the installer unless these very packages are in place.
@@ -54,34 +56,54 @@ terraform_tools() {
   done
 }
 
-debian() {
-  command -v "$1" >/dev/null && return
-  need apt-get "or install $1 yourself"
+apt_get() {
   local sudo=()
   ((EUID == 0)) || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@" >&2
+  ${sudo[@]+"${sudo[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get -qq --yes "$@" >&2
 }
 
-(($#)) || set -- helm prometheus terraform kcl chromium buildah
+debian() {
+  need apt-get "or put $1 on your PATH yourself"
+  apt_get update
+  apt_get install --no-install-recommends "$@"
+}
+
+# Before Debian 13 it comes only with the server, which an install would start.
+unpack_promtool() {
+  need apt-get "or put promtool on your PATH yourself"
+  apt_get update
+  mkdir -p "$1/bin"
+  (
+    cd "$1"
+    apt-get -qq download promtool 2>/dev/null || apt-get -qq download prometheus
+    dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/bin/promtool >bin/promtool
+    chmod +x bin/promtool
+    rm ./*.deb
+  )
+}
+
+(($#)) || set -- helm promtool terraform kcl chromium buildah
 for group; do
   case $group in
   --dir) echo "$dir" ;;
   helm)
+    # Any Helm will do where there is no micromamba.
+    ! have micromamba && have helm && continue
     once helm conda kubernetes-helm=4.2.0
     link helm helm
     ;;
-  prometheus)
-    once prometheus conda prometheus=2.34.0
-    link prometheus promtool
+  promtool)
+    have promtool && continue
+    once promtool unpack_promtool promtool
+    link promtool promtool
     ;;
   terraform)
     once terraform terraform_tools opentofu=1.11.5 tflint=0.62.1 terraform-provider-azurerm=4.74.0 terraform-provider-helm=3.1.2
     link terraform tofu tflint
     ;;
   kcl) once kcl venv kcl-lib==0.13.2 ;;
-  chromium) debian chromium ;;
-  buildah) debian buildah crun ;;
+  chromium) have chromium || debian chromium ;;
+  buildah) have buildah || debian buildah crun ;;
   *)
     echo "$0: unknown group $group" >&2
     exit 2

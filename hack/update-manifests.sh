@@ -31,3 +31,14 @@ for file in install/{namespaces,policy,roles,controller-rbac,login-rbac}.yaml de
     sed -e 1d -e '/^# Source: /d' -e '/^$/d' "$rendered/${file%/*}/roster/templates/${file#*/}"
   } >"artifacts/$file"
 done
+
+# KCL reads no file outside its module, so it gets all of them as one.
+{
+  echo "# Code generated from artifacts/install and artifacts/deploy by make generate. DO NOT EDIT."
+  for dir in artifacts/install artifacts/deploy; do
+    sed -n 's/^- \(.*\.yaml\)$/\1/p' $dir/kustomization.yaml | while read -r file; do
+      echo ---
+      sed 1d "$dir/$file"
+    done
+  done
+} >artifacts/kcl/install/manifests.yaml

@@ -42,7 +42,14 @@ func run(artifacts string) error {
 		version := crd.Spec.Versions[0]
 		kinds = append(kinds, kind{crd.Spec.Names.Kind, crd.Spec.Group + "/" + version.Name, version.Schema.OpenAPIV3Schema.Properties["spec"]})
 	}
-	return writeValuesSchema(chart, kinds)
+	if err := writeValuesSchema(chart, kinds); err != nil {
+		return err
+	}
+	source, err := kclSchemas(kinds)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(artifacts, "kcl", "api", "schemas.k"), []byte(source), 0o644)
 }
 
 func read[T any](path string, into *T) error {

@@ -1,0 +1,1101 @@
+# Code generated from artifacts/install and artifacts/deploy by make generate. DO NOT EDIT.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: roster-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: "roster-users"
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+# A pod in the directory could run as anyone's ServiceAccount.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: no-pods
+  namespace: "roster-users"
+spec:
+  hard:
+    pods: "0"
+---
+# An allowlist: a change to any field of spec needs "bind" on ClusterRoles unless it is listed here as
+# harmless, so a field added later is guarded by default.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: roster
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [admin.kuberoster.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE]
+      resources: [users, groups]
+  variables:
+  # The controller and the plugin read the directory's name from here.
+  - name: directory
+    expression: "'roster-users'"
+  - name: inDirectory
+    expression: request.namespace == variables.directory
+  - name: mayBind
+    expression: >-
+      authorizer.group('rbac.authorization.k8s.io').resource('clusterroles')
+      .namespace(variables.inDirectory ? '' : request.namespace).check('bind').allowed()
+  - name: after
+    expression: dyn(object).spec
+  - name: before
+    expression: "oldObject == null ? dyn({}) : dyn(oldObject).spec"
+  - name: changed
+    expression: >-
+      variables.after.filter(k, !(k in variables.before) || variables.before[k] != variables.after[k]) +
+      variables.before.filter(k, !(k in variables.after))
+  # Each entry was there before, ends no later, and lists no new namespace.
+  - name: narrowed
+    expression: >-
+      ['grants', 'groups', 'externalSubjects'].filter(list, !(list in variables.after) ||
+        variables.after[list].all(entry, list in variables.before && (entry in variables.before[list] ||
+          variables.before[list].exists(was, was.name == entry.name &&
+            was.all(k, k in entry) &&
+            entry.all(k, k in was && was[k] == entry[k] ||
+              k == 'expiresAt' && (!(k in was) || timestamp(entry[k]) <= timestamp(was[k])) ||
+              k == 'namespaces' && k in was && sets.contains(was[k], entry[k]))))))
+  - name: guarded
+    expression: >-
+      variables.changed.filter(k, !(
+        k in ['nickname', 'email', 'tel'] ||
+        k == 'isAdmin' && !variables.after.isAdmin ||
+        k == 'isActive' && (oldObject == null || !variables.after.isActive) ||
+        k == 'expiresAt' && k in variables.after &&
+          (!(k in variables.before) || timestamp(variables.after[k]) <= timestamp(variables.before[k])) ||
+        k == 'kubeconfigSecret' && !(k in variables.after) ||
+        k in variables.narrowed))
+  - name: needed
+    expression: >-
+      ' needs the verb "bind" on clusterroles.rbac.authorization.k8s.io ' +
+      (variables.inDirectory ? 'cluster-wide' : 'in namespace ' + request.namespace)
+  validations:
+  - expression: variables.mayBind || size(variables.guarded) == 0
+    messageExpression: >-
+      'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
+    reason: Forbidden
+  - expression: oldObject != null || request.kind.kind == 'User' || variables.mayBind
+    messageExpression: "'creating a ' + request.kind.kind + variables.needed"
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: roster
+spec:
+  policyName: roster
+  validationActions: [Deny]
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: groups.admin.kuberoster.io
+spec:
+  group: admin.kuberoster.io
+  names:
+    categories:
+    - roster
+    kind: Group
+    listKind: GroupList
+    plural: groups
+    shortNames:
+    - rgroup
+    singular: group
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.members
+      name: Members
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="GrantsResolved")].status
+      name: Resolved
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Group is a set of grants. Users in the same namespace join it
+          by naming it in spec.groups.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is what the members may do.
+            properties:
+              externalSubjects:
+                description: externalSubjects are identities from elsewhere, such
+                  as an OIDC group, that get the same grants.
+                items:
+                  description: ExternalSubject is a user or group that the API server
+                    authenticates by other means.
+                  properties:
+                    kind:
+                      description: kind is User or Group, as in an RBAC subject.
+                      enum:
+                      - User
+                      - Group
+                      maxLength: 5
+                      type: string
+                    name:
+                      description: name is the name as the API server sees it. It
+                        may not start with "system:".
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'names that start with system: belong to Kubernetes'
+                        rule: '!self.startsWith(''system:'')'
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - kind
+                - name
+                x-kubernetes-list-type: map
+              grants:
+                description: grants are the roles that every member holds, and where
+                  they apply.
+                items:
+                  description: |-
+                    Grant gives one role in one set of places. It names exactly one of role and clusterRole, and exactly
+                    one of namespaces, namespaceSelector and clusterWide.
+                  properties:
+                    clusterRole:
+                      description: clusterRole is the name of a ClusterRole, such
+                        as view, edit or admin.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                    clusterWide:
+                      description: |-
+                        clusterWide true binds the clusterRole with a ClusterRoleBinding. That reaches the directory too,
+                        so a role that reads Secrets or mints tokens (edit, admin) makes an administrator: prefer
+                        namespaces: ["*"].
+                      type: boolean
+                    expiresAt:
+                      description: expiresAt is when the grant ends, such as 2030-01-01T00:00:00Z.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    name:
+                      description: name tells this grant from the others in the list,
+                        so that several tools can share the list.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$
+                      type: string
+                    namespaceSelector:
+                      description: |-
+                        namespaceSelector picks namespaces by label. It never matches the directory, roster-system or
+                        kube-*. Whoever may label a namespace decides whether it matches.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions are further conditions on
+                            the namespace's labels.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label's key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              operator:
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 12
+                                type: string
+                              values:
+                                description: values are the values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a label.
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator == 'In' || self.operator == 'NotIn')
+                                == (has(self.values) && size(self.values) > 0)
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          description: matchLabels are labels that the namespace must
+                            have.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys must be label keys
+                            rule: self.all(k, size(k) <= 317 && k.matches('^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'needs a matchLabels entry or an In or Exists expression;
+                          for every namespace write namespaces: [''*'']'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && self.matchExpressions.exists(e,
+                          e.operator == 'In' || e.operator == 'Exists'))
+                    namespaces:
+                      description: |-
+                        namespaces are names, or globs in which * stands for any text. A glob never matches the
+                        directory, roster-system or kube-*: name those exactly.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason says why, for the audit log and access reviews.
+                      maxLength: 256
+                      type: string
+                    role:
+                      description: role is the name of a Role. It is bound in each
+                        of the grant's namespaces that has it.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: name exactly one of role and clusterRole
+                    rule: has(self.role) != has(self.clusterRole)
+                  - message: 'name exactly one of namespaces, namespaceSelector and
+                      clusterWide: true; clusterWide needs a clusterRole'
+                    rule: 'has(self.clusterWide) && self.clusterWide ? !has(self.namespaces)
+                      && !has(self.namespaceSelector) && !has(self.role) : has(self.namespaces)
+                      != has(self.namespaceSelector)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+          status:
+            description: status is what the controller last saw. Nothing reads it
+              to decide access.
+            properties:
+              conditions:
+                description: 'conditions holds GrantsResolved: no grant is refused
+                  or names something missing.'
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              members:
+                description: members counts the active Users whose membership has
+                  not ended.
+                format: int64
+                type: integer
+              observedGeneration:
+                description: observedGeneration is the metadata.generation that this
+                  status describes.
+                format: int64
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: users.admin.kuberoster.io
+spec:
+  group: admin.kuberoster.io
+  names:
+    categories:
+    - roster
+    kind: User
+    listKind: UserList
+    plural: users
+    shortNames:
+    - ruser
+    singular: user
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.nickname
+      name: Nickname
+      type: string
+    - jsonPath: .spec.email
+      name: Email
+      type: string
+    - jsonPath: .spec.isAdmin
+      name: Admin
+      type: boolean
+    - jsonPath: .spec.isActive
+      name: Active
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="GrantsResolved")].status
+      name: Resolved
+      priority: 1
+      type: string
+    - jsonPath: .spec.expiresAt
+      name: Expires
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          User is a person or a bot. Its name is the username. Roster keeps a ServiceAccount of that name
+          beside it and binds the ServiceAccount to the User's grants. A User holds nothing secret.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is who the User is and what the User may do. An empty
+              spec gives an account with no access.
+            properties:
+              email:
+                description: email is for people to read. It never authenticates anyone.
+                maxLength: 254
+                type: string
+              expiresAt:
+                description: expiresAt is when the User becomes as if inactive, such
+                  as 2030-01-01T00:00:00Z.
+                format: date-time
+                maxLength: 35
+                pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              grants:
+                description: grants are the User's own roles and where they apply.
+                  No grants means no access.
+                items:
+                  description: |-
+                    Grant gives one role in one set of places. It names exactly one of role and clusterRole, and exactly
+                    one of namespaces, namespaceSelector and clusterWide.
+                  properties:
+                    clusterRole:
+                      description: clusterRole is the name of a ClusterRole, such
+                        as view, edit or admin.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                    clusterWide:
+                      description: |-
+                        clusterWide true binds the clusterRole with a ClusterRoleBinding. That reaches the directory too,
+                        so a role that reads Secrets or mints tokens (edit, admin) makes an administrator: prefer
+                        namespaces: ["*"].
+                      type: boolean
+                    expiresAt:
+                      description: expiresAt is when the grant ends, such as 2030-01-01T00:00:00Z.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    name:
+                      description: name tells this grant from the others in the list,
+                        so that several tools can share the list.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$
+                      type: string
+                    namespaceSelector:
+                      description: |-
+                        namespaceSelector picks namespaces by label. It never matches the directory, roster-system or
+                        kube-*. Whoever may label a namespace decides whether it matches.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions are further conditions on
+                            the namespace's labels.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label's key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              operator:
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 12
+                                type: string
+                              values:
+                                description: values are the values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a label.
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator == 'In' || self.operator == 'NotIn')
+                                == (has(self.values) && size(self.values) > 0)
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          description: matchLabels are labels that the namespace must
+                            have.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys must be label keys
+                            rule: self.all(k, size(k) <= 317 && k.matches('^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'needs a matchLabels entry or an In or Exists expression;
+                          for every namespace write namespaces: [''*'']'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && self.matchExpressions.exists(e,
+                          e.operator == 'In' || e.operator == 'Exists'))
+                    namespaces:
+                      description: |-
+                        namespaces are names, or globs in which * stands for any text. A glob never matches the
+                        directory, roster-system or kube-*: name those exactly.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason says why, for the audit log and access reviews.
+                      maxLength: 256
+                      type: string
+                    role:
+                      description: role is the name of a Role. It is bound in each
+                        of the grant's namespaces that has it.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: name exactly one of role and clusterRole
+                    rule: has(self.role) != has(self.clusterRole)
+                  - message: 'name exactly one of namespaces, namespaceSelector and
+                      clusterWide: true; clusterWide needs a clusterRole'
+                    rule: 'has(self.clusterWide) && self.clusterWide ? !has(self.namespaces)
+                      && !has(self.namespaceSelector) && !has(self.role) : has(self.namespaces)
+                      != has(self.namespaceSelector)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              groups:
+                description: groups are the Groups, in the User's namespace, whose
+                  grants the User also holds.
+                items:
+                  description: Membership puts a User in a Group.
+                  properties:
+                    expiresAt:
+                      description: expiresAt is when the membership ends, such as
+                        2030-01-01T00:00:00Z.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    name:
+                      description: name is the name of a Group in the User's namespace.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              isActive:
+                default: true
+                description: |-
+                  isActive false suspends the User: the ServiceAccount, bindings and sessions go, and the grants
+                  stay written down for a return. The default is true.
+                type: boolean
+              isAdmin:
+                default: false
+                description: isAdmin makes the User a cluster-admin. It is refused
+                  outside the directory namespace.
+                type: boolean
+              kubeconfigSecret:
+                description: |-
+                  kubeconfigSecret asks for a Secret beside the User with a kubeconfig that Roster keeps fresh.
+                  It is meant for bots.
+                properties:
+                  expirationSeconds:
+                    default: 86400
+                    description: |-
+                      expirationSeconds is how long each token should last, from 10 minutes to a year. The default is
+                      a day. The API server may shorten it.
+                    format: int64
+                    maximum: 31536000
+                    minimum: 600
+                    type: integer
+                  name:
+                    description: name is the Secret's name. The kubeconfig is under
+                      the key "config".
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+              nickname:
+                description: nickname is the name to show, in any script.
+                maxLength: 256
+                type: string
+              password:
+                description: |-
+                  password points at a Secret that holds the User's password for the login service. Leave it out
+                  to let the person choose one by invite. The password itself never goes here.
+                properties:
+                  secretKeyRef:
+                    description: secretKeyRef selects a key of a Secret in the User's
+                      namespace.
+                    properties:
+                      key:
+                        description: key is the key in the Secret's data.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - secretKeyRef
+                type: object
+              tel:
+                description: tel is a phone number, kept as typed.
+                maxLength: 64
+                type: string
+            type: object
+          status:
+            description: status is what the controller last saw. Nothing reads it
+              to decide access.
+            properties:
+              conditions:
+                description: |-
+                  conditions are Ready (the ServiceAccount exists and every grant that can be bound is bound),
+                  GrantsResolved (no grant is refused or names something missing) and, with spec.kubeconfigSecret,
+                  KubeconfigReady.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: observedGeneration is the metadata.generation that this
+                  status describes.
+                format: int64
+                type: integer
+              serviceAccount:
+                description: serviceAccount is the name of the User's ServiceAccount,
+                  while there is one.
+                maxLength: 253
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# None of these is aggregated into view, edit or admin: bind them on purpose.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-viewer
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [get, list, watch]
+---
+# Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-editor
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+# Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-help-desk
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [admin.kuberoster.io]
+  resources: [groups]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get, delete]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: roster-controller
+  namespace: roster-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-controller
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [list, watch]
+- apiGroups: [admin.kuberoster.io]
+  resources: [users/status, groups/status]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, clusterroles]
+  verbs: [list, watch, bind]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings, clusterrolebindings]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  resourceNames: [roster]
+  verbs: [list, watch]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames: [users.admin.kuberoster.io]
+  verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: roster-controller
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: roster-controller}
+subjects:
+- {kind: ServiceAccount, name: roster-controller, namespace: roster-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: roster-controller
+  namespace: roster-system
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [roster-controller]
+  verbs: [get, update]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch, create, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: roster-controller
+  namespace: roster-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-controller}
+subjects:
+- {kind: ServiceAccount, name: roster-controller, namespace: roster-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: roster-login
+  namespace: roster-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: roster-login
+  namespace: "roster-users"
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [users, groups]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  verbs: [create]
+# Sessions, credentials and declared passwords.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, create, update, delete]
+# The service's URL, for "kubectl roster invite". Server-side apply lets a name confine "create".
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [roster-login]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: roster-login
+  namespace: "roster-users"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-login}
+subjects:
+- {kind: ServiceAccount, name: roster-login, namespace: roster-system}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: roster-controller
+  namespace: roster-system
+  labels:
+    app.kubernetes.io/name: roster
+    app.kubernetes.io/component: controller
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: roster
+      app.kubernetes.io/component: controller
+  policyTypes: [Ingress, Egress]
+  ingress:
+  - ports:
+    - {protocol: TCP, port: 8080}
+  egress:
+  - ports:
+    - {protocol: UDP, port: 53}
+    - {protocol: TCP, port: 53}
+    - {protocol: TCP, port: 443}
+    - {protocol: TCP, port: 6443}
+    - {protocol: TCP, port: 8443}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: roster-controller
+  namespace: roster-system
+  labels:
+    app.kubernetes.io/name: roster
+    app.kubernetes.io/component: controller
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: roster
+      app.kubernetes.io/component: controller
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: roster-controller
+  namespace: roster-system
+  labels:
+    app.kubernetes.io/name: roster
+    app.kubernetes.io/component: controller
+spec:
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: roster
+    app.kubernetes.io/component: controller
+  ports:
+  - {name: metrics, port: 8080, targetPort: metrics}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: roster-controller
+  namespace: roster-system
+  labels:
+    app.kubernetes.io/name: roster
+    app.kubernetes.io/component: controller
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: roster
+      app.kubernetes.io/component: controller
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: roster
+        app.kubernetes.io/component: controller
+    spec:
+      serviceAccountName: roster-controller
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: roster
+            app.kubernetes.io/component: controller
+      containers:
+      - name: controller
+        image: "roster:unset"
+        imagePullPolicy: IfNotPresent
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        resources:
+          requests:
+            cpu: 50m
+            memory: 128Mi
+        command: [/roster]
+        args:
+        - --leader-elect
+        - --directory-namespace=roster-users
+        - "--cluster-url="
+        - --metrics-bind-address=:8080
+        - --health-probe-bind-address=:8081
+        ports:
+        - {name: metrics, containerPort: 8080}
+        - {name: health, containerPort: 8081}
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          timeoutSeconds: 5
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          timeoutSeconds: 5

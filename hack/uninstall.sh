@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Removes Roster from the current cluster, however it was installed, after saying who will lose access.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+read -ra kubectl <<<"${KUBECTL:-kubectl}"
+k() { "${kubectl[@]}" "$@"; }
+users=users.admin.kuberoster.io
+groups=groups.admin.kuberoster.io
+
+directory=$(k get validatingadmissionpolicy roster --ignore-not-found -o 'jsonpath={.spec.variables[?(@.name=="directory")].expression}')
+directory=${directory//\'/}
+directory=${directory:-roster-users}
+crds=$(k get crd $users $groups --ignore-not-found -o name)
+
+losers=
+if [[ $crds == *$users* ]]; then
+  losers=$(k get $users -A -o 'jsonpath={range .items[*]}  User {.metadata.namespace}/{.metadata.name}{"\n"}{end}')
+  me=$(k auth whoami -o 'jsonpath={.status.userInfo.username}')
+  me=${me#system:serviceaccount:}
+  if grep -qFx "  User ${me/://}" <<<"$losers"; then
+    echo "You are the User ${me/://}, and would lose your own access halfway. Use the cluster's own administrator." >&2
+    exit 1
+  fi
+fi
+if [[ $crds == *$groups* ]]; then
+  losers+=$(k get $groups -A -o 'go-template={{range .items}}{{range .spec.externalSubjects}}{{printf "\n  external %s %q" .kind .name}}{{end}}{{end}}')
+fi
+
+echo "On $(k config view --minify -o 'jsonpath={.clusters[0].cluster.server}'), these will lose the access that Roster gave them:"
+echo "${losers:-  nobody}"
+echo "Every User and Group will be deleted, as will the namespaces roster-system and $directory with all that is in them."
+answer=${CONFIRM:-}
+[[ $answer == yes ]] || read -rp 'Type yes to go on: ' answer || true
+if [[ $answer != yes ]]; then
+  echo "Nothing was removed." >&2
+  exit 1
+fi
+
+# The CRDs go before the policy that guards them.
+k delete crd $users $groups --ignore-not-found --timeout=5m
+# The garbage collector cannot look up an owner whose kind is gone, so it may miss what the Users owned.
+k delete clusterrolebindings,rolebindings,serviceaccounts,secrets -A --ignore-not-found --wait=false \
+  -l app.kubernetes.io/managed-by=roster,velero.io/exclude-from-backup=true
+k kustomize artifacts/install | sed "s/: roster-users$/: \"$directory\"/" | k delete --ignore-not-found --timeout=5m -f -
