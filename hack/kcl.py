@@ -11,6 +11,8 @@ import tempfile
 
 from kcl_lib import api
 
+GENERATED = "api/schemas.k"
+
 
 def run(kcl, file, defines, settings):
     options = {}
@@ -27,7 +29,7 @@ def run(kcl, file, defines, settings):
 
 def verify(kcl, module):
     unformatted = kcl.format_path(api.FormatPathArgs(path=module + "/...", dry_run=True)).changed_paths
-    problems = [f"{path} needs kcl fmt" for path in unformatted]
+    problems = [f"{path} needs kcl fmt" for path in unformatted if not path.endswith(GENERATED)]
     problems += kcl.lint_path(api.LintPathArgs(paths=[module + "/main.k"])).results
     cases = kcl.test(api.TestArgs(pkg_list=[module + "/..."])).info
     problems += [f"{case.name}: {case.error}" for case in cases if case.error]

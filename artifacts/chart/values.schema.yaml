@@ -45,6 +45,7 @@ properties:
       tlsSecret: {type: string}
       insecureHTTP: {type: boolean}
       trustedProxies: *strings
+      clusterCAConfigMap: {type: string}
       service:
         type: object
         additionalProperties: false

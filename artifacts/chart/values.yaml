@@ -43,6 +43,9 @@ login:
   insecureHTTP: false
   # The CIDRs of proxies whose X-Forwarded-For is believed.
   trustedProxies: []
+  # A ConfigMap in roster-system whose ca.crt is the CA of clusterURL, if that is not the cluster's own.
+  # An empty ca.crt means a public CA.
+  clusterCAConfigMap: ""
   replicas: 1
   extraArgs: []
   resources:

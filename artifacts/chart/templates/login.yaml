@@ -7,6 +7,9 @@
 {{- fail "login.insecureHTTP needs login.service.type ClusterIP: passwords would leave the cluster in the clear" }}
 {{- end }}
 {{- $scheme := ternary "HTTP" "HTTPS" $login.insecureHTTP }}
+{{- $volumes := dict }}
+{{- with $login.tlsSecret }}{{ $_ := set $volumes "tls" (dict "secret" (dict "secretName" .)) }}{{ end }}
+{{- with $login.clusterCAConfigMap }}{{ $_ := set $volumes "cluster-ca" (dict "configMap" (dict "name" .)) }}{{ end }}
 {{- include "roster.deployment" (list . "login") }}
         command: [/roster-login]
         args:
@@ -19,6 +22,9 @@
         {{- else }}
         - --tls-cert-file=/tls/tls.crt
         - --tls-key-file=/tls/tls.key
+        {{- end }}
+        {{- if $login.clusterCAConfigMap }}
+        - --cluster-ca-file=/cluster-ca/ca.crt
         {{- end }}
         {{- range $login.trustedProxies }}
         - {{ print "--trusted-proxy=" . | quote }}
@@ -34,12 +40,13 @@
         readinessProbe:
           httpGet: {path: /readyz, port: web, scheme: {{ $scheme }}}
           timeoutSeconds: 5
-      {{- with $login.tlsSecret }}
         volumeMounts:
-        - {name: tls, mountPath: /tls, readOnly: true}
+        {{- range $name, $_ := $volumes }}
+        - {name: {{ $name }}, mountPath: /{{ $name }}, readOnly: true}
+        {{- end }}
       volumes:
-      - name: tls
-        secret: {secretName: {{ quote . }}}
+      {{- range $name, $source := $volumes }}
+      - {{ set $source "name" $name | toJson }}
       {{- end }}
 ---
 apiVersion: v1

@@ -1,0 +1,24 @@
+clusterURL: https://k8s.example.com
+imagePullSecrets: [{name: registry}]
+controller:
+  nodeSelector: {pool: system}
+  tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
+  podAnnotations: {example.com/team: platform}
+  extraArgs: [-v=2]
+login:
+  enabled: true
+  url: https://login.example.com
+  insecureHTTP: true
+  trustedProxies: [10.0.0.0/8]
+  clusterCAConfigMap: cluster-ca
+  replicas: 2
+  nodeSelector: {pool: system}
+  tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
+  ingress: {enabled: true, className: traefik, tlsSecret: login-tls, annotations: {example.com/team: platform}}
+networkPolicy:
+  loginFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress}}}]
+monitoring:
+  serviceMonitor: true
+  alerts: true
+  dashboard: true
+  labels: {release: prometheus}
