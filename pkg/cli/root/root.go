@@ -14,8 +14,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/cli/audit"
+	"github.com/kuberoster/roster/pkg/cli/credentials"
 	"github.com/kuberoster/roster/pkg/cli/importing"
 	"github.com/kuberoster/roster/pkg/cli/login"
+	"github.com/kuberoster/roster/pkg/cli/people"
 	"github.com/kuberoster/roster/pkg/safetext"
 	"github.com/kuberoster/roster/pkg/version"
 )
@@ -37,24 +40,16 @@ func NewCommand(env *cli.Env) *cobra.Command {
 	addSharedFlags(root, env)
 
 	add := func(title string, commands ...*cobra.Command) {
-		if !root.ContainsGroup(title) {
-			root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		}
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
-	add("People and their access")
-
-	add("People and their access", importing.NewCommand(env))
-
-	add("Credentials")
-
+	add("People and their access", append(people.Commands(env), importing.NewCommand(env))...)
+	add("Credentials", credentials.Commands(env)...)
+	add("Review", audit.Commands(env)...)
 	add("Login", login.Commands(env)...)
-
-	add("Review")
-
 	return root
 }
 

@@ -1,0 +1,80 @@
+// Package audit holds the commands that answer a reviewer: access, who-can and report.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/review"
+	"github.com/kuberoster/roster/pkg/when"
+)
+
+const (
+	defaultSoon = 14 * 24 * time.Hour
+	clusterWide = "(cluster-wide)"
+)
+
+// Commands returns access, who-can and report.
+func Commands(env *cli.Env) []*cobra.Command {
+	return []*cobra.Command{newAccess(env), newWhoCan(env), newReport(env)}
+}
+
+func newReviewer(ctx context.Context, env *cli.Env, objects *review.Objects) (review.Reviewer, error) {
+	directory, err := env.Directory(ctx)
+	return review.Reviewer{Objects: objects, Directory: directory, Now: env.Now(), Soon: defaultSoon}, err
+}
+
+func reviewCluster(ctx context.Context, env *cli.Env) (review.Reviewer, error) {
+	clients, err := env.Clients()
+	if err != nil {
+		return review.Reviewer{}, err
+	}
+	objects, err := review.Load(ctx, clients.Kube, clients.Roster)
+	if err != nil {
+		return review.Reviewer{}, err
+	}
+	return newReviewer(ctx, env, objects)
+}
+
+var rowHeadings = []string{"ROLE", "WHERE", "WHY", "UNTIL", "FLAGS", "REASON"}
+
+func rowCells(row *review.Row, zone *time.Location) []string {
+	why := row.Why
+	if row.Binding != "" {
+		why += ": binding " + row.Binding
+	}
+	var flags []string
+	if row.Administrator {
+		flags = append(flags, "administrator")
+	}
+	if row.EndsSoon {
+		flags = append(flags, "ends-soon")
+	}
+	if row.State == review.Pending {
+		flags = append(flags, "not-bound-yet")
+	}
+	where := cmp.Or(strings.Join(row.Namespaces, ","), clusterWide)
+	return []string{role(&row.Entry), where, why, until(&row.Entry, zone), strings.Join(flags, ","), row.Reason}
+}
+
+func role(entry *review.Entry) string { return entry.RoleKind + "/" + entry.Role }
+
+func until(entry *review.Entry, zone *time.Location) string {
+	if entry.Until.IsZero() {
+		return "never ends"
+	}
+	return when.Format(entry.Until.In(zone))
+}
+
+// who adds a status that is not the usual one.
+func who(holder *review.Holder) string {
+	if holder.Status == "" || holder.Status == review.StatusActive {
+		return holder.ID
+	}
+	return holder.ID + " (" + holder.Status + ")"
+}

@@ -1,0 +1,95 @@
+package review
+
+import (
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/auth/rbac/validation"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+)
+
+// roleRules holds each role's rules: a Role's under its namespace, a ClusterRole's under none. An
+// aggregated ClusterRole needs no care, since Kubernetes copies the rules into it.
+type roleRules map[access.Target][]rbacv1.PolicyRule
+
+func (o *Objects) roleRules() roleRules {
+	rules := roleRules{}
+	for i := range o.Roles {
+		role := &o.Roles[i]
+		rules[access.Target{Namespace: role.Namespace, Kind: access.KindRole, Role: role.Name}] = role.Rules
+	}
+	for i := range o.ClusterRoles {
+		role := &o.ClusterRoles[i]
+		rules[access.Target{Kind: access.KindClusterRole, Role: role.Name}] = role.Rules
+	}
+	return rules
+}
+
+func (r roleRules) of(target access.Target) []rbacv1.PolicyRule {
+	if target.Kind == access.KindClusterRole {
+		target.Namespace = ""
+	}
+	return r[target]
+}
+
+// perTarget remembers a test's answers: thousands of people share a few targets.
+func perTarget(test func(access.Target) bool) func(access.Target) bool {
+	answers := map[access.Target]bool{}
+	return func(target access.Target) bool {
+		answer, known := answers[target]
+		if !known {
+			answer = test(target)
+			answers[target] = answer
+		}
+		return answer
+	}
+}
+
+func rule(group string, resources []string, verbs ...string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: verbs}
+}
+
+func covers(rules []rbacv1.PolicyRule, wanted ...rbacv1.PolicyRule) bool {
+	covered, _ := validation.Covers(rules, wanted)
+	return covered
+}
+
+// MakesAdministrator reports whether rules bound in a namespace, or cluster-wide if it is empty, are a
+// short step from cluster-admin: they yield the credentials of people or of the control plane, or any role.
+func MakesAdministrator(rules []rbacv1.PolicyRule, namespace, directory string) bool {
+	if !slices.Contains([]string{"", directory, adminv1.SystemNamespace, metav1.NamespaceSystem}, namespace) {
+		return false
+	}
+	ways := []rbacv1.PolicyRule{
+		rule("", []string{"secrets"}, "get", "list", "watch", "create", "update", "patch"),
+		rule("", []string{"serviceaccounts/token"}, "create"),
+		rule("", []string{"serviceaccounts"}, "impersonate"),
+		rule(rbacv1.GroupName, []string{"roles", "clusterroles"}, "bind", "escalate"),
+	}
+	if namespace != directory { // A quota keeps pods out of the directory.
+		ways = append(ways, rule("", []string{"pods", "pods/exec"}, "create"),
+			rule("apps", []string{"deployments", "daemonsets", "statefulsets", "replicasets"}, "create", "update", "patch"),
+			rule("batch", []string{"jobs", "cronjobs"}, "create"))
+	}
+	if namespace == "" {
+		ways = append(ways, rule("", []string{"users", "groups"}, "impersonate"))
+	}
+	return slices.ContainsFunc(ways, func(way rbacv1.PolicyRule) bool {
+		return slices.ContainsFunc(validation.BreakdownRule(way), func(one rbacv1.PolicyRule) bool { return covers(rules, one) })
+	})
+}
+
+// baseline is what Kubernetes lets every account do. It is told by the rules and not by a binding's
+// name or labels, which would hide a stock role that someone has widened.
+var baseline = []rbacv1.PolicyRule{
+	{Verbs: []string{"get"}, NonResourceURLs: []string{
+		"/api", "/api/*", "/apis", "/apis/*", "/openapi", "/openapi/*", "/version", "/version/", "/healthz", "/livez", "/readyz",
+		"/.well-known/*", "/openid/*",
+	}},
+	rule("authorization.k8s.io", []string{"selfsubjectaccessreviews", "selfsubjectrulesreviews"}, "create"),
+	rule("authentication.k8s.io", []string{"selfsubjectreviews"}, "create"),
+	rule("certificates.k8s.io", []string{"clustertrustbundles"}, "get", "list", "watch"),
+}
