@@ -4,7 +4,7 @@
 #   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, chromium, buildah; all by default
 #   hack/install-tools.sh --dir         prints where they go; programs are in its bin/
 #
-# Chromium and buildah come from apt, if they are missing. The rest goes into your cache, from conda-forge
+# Chromium, buildah and Python come from apt, if they are missing. The rest goes into your cache, from conda-forge
 # by micromamba, from PyPI and from Debian.
 set -euo pipefail
 
@@ -34,7 +34,7 @@ conda() {
 }
 
 venv() {
-  need python3 "it runs ${*:2}"
+  python3 -c 'import ensurepip' 2>/dev/null || debian python3 python3-venv
   python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
 }
@@ -71,11 +71,11 @@ debian() {
 # Before Debian 13 it comes only with the server, which an install would start.
 unpack_promtool() {
   need apt-get "or put promtool on your PATH yourself"
-  apt_get update
+  download() { apt-get -qq download promtool 2>/dev/null || apt-get -qq download prometheus; }
   mkdir -p "$1/bin"
   (
     cd "$1"
-    apt-get -qq download promtool 2>/dev/null || apt-get -qq download prometheus
+    download || { apt_get update && download; }
     dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/bin/promtool >bin/promtool
     chmod +x bin/promtool
     rm ./*.deb

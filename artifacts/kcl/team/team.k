@@ -8,7 +8,7 @@ groups = lambda env: str, directory: str -> [api.Group] {
         if env == "prod":
             spec.grants = [{name = "read", clusterRole = "view", namespaces = ["web"]}]
         else:
-            spec.grants = [{name = "work", clusterRole = "edit", namespaces = ["web", "preview-*"]}]
+            spec.grants = [{name = "work", clusterRole = "edit", namespaces = ["web-dev", "preview-*"]}]
     }]
 }
 

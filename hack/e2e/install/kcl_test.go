@@ -47,19 +47,21 @@ func TestKCLInstallsDevAndProd(t *testing.T) {
 	c.RunController(t)
 	c.WaitReady(t, directory, "alice")
 	alice := c.Mint(t, directory, "alice")
-	c.WaitStatus(t, alice, harness.Secrets("web"), http.StatusOK)
+	c.WaitStatus(t, alice, harness.Secrets(c.Namespace(t, "web-dev", nil)), http.StatusOK)
+	c.WaitStatus(t, alice, harness.Pods("web"), http.StatusForbidden)
 
 	apply("-D", "image="+image, "-D", "env=prod")
 	wantReplicas(2)
-	c.WaitStatus(t, alice, harness.Secrets("web"), http.StatusForbidden)
-	c.WaitStatus(t, alice, harness.Pods("web"), http.StatusOK)
+	c.WaitStatus(t, alice, harness.Secrets("web-dev"), http.StatusForbidden)
+	c.viewsWeb(t, directory, "alice")
 	c.WaitStatus(t, c.Mint(t, directory, "bob"), harness.Secrets("web"), http.StatusOK)
 
 	apply("-Y", write(t, filepath.Join(t.TempDir(), "kcl.yaml"), "kcl_options: [{key: image, value: '"+image+"'}, {key: replicas, value: 3}]"))
 	wantReplicas(3)
 
-	// Having passed through KCL's YAML reader and writer, the installation is still what kustomize gives.
-	c.Run(t, "diff", "-k", "artifacts/install")
+	// Having passed through KCL's YAML reader and writer, the manifests are unchanged.
+	apply("-D", "image=roster:unset", "-D", "env=prod")
+	c.Run(t, "diff", "-f", "artifacts/kcl/install/manifests.yaml")
 }
 
 func TestKCLAgreesWithTheAPIServer(t *testing.T) {
