@@ -5,7 +5,6 @@ package install
 import (
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,16 +14,6 @@ import (
 )
 
 const chart = "artifacts/chart"
-
-// tool returns the path of a program that must be on the PATH.
-func tool(t *testing.T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		t.Fatalf("this test needs %s: run \"make tools\", and then the test through \"make verify\"", name)
-	}
-	return path
-}
 
 // chartWithChangedCRD returns a copy of the chart whose User CRD has one more short name, "changed".
 func chartWithChangedCRD(t *testing.T) string {

@@ -4,8 +4,6 @@ package install
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -116,18 +114,4 @@ func (c *cluster) onboard(t *testing.T, namespace, name string) string {
 	t.Helper()
 	c.CreateUser(t, namespace, name, adminv1.UserSpec{Grants: []adminv1.Grant{harness.Grant("view", "web")}})
 	return c.viewsWeb(t, namespace, name)
-}
-
-func write(t *testing.T, path, content string) string {
-	t.Helper()
-	harness.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	harness.Must(t, os.WriteFile(path, []byte(content), 0o644))
-	return path
-}
-
-func read(t *testing.T, path ...string) string {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(path...))
-	harness.Must(t, err)
-	return string(data)
 }
