@@ -75,7 +75,9 @@ func MakesAdministrator(rules []rbacv1.PolicyRule, namespace, directory string) 
 			rule("batch", []string{"jobs", "cronjobs"}, "create"))
 	}
 	if namespace == "" {
-		ways = append(ways, rule("", []string{"users", "groups"}, "impersonate"))
+		masters, topRole := rule("", []string{"groups"}, "impersonate"), rule(rbacv1.GroupName, []string{"clusterroles"}, "bind")
+		masters.ResourceNames, topRole.ResourceNames = []string{"system:masters"}, []string{"cluster-admin"}
+		ways = append(ways, rule("", []string{"users"}, "impersonate"), masters, topRole)
 	}
 	return slices.ContainsFunc(ways, func(way rbacv1.PolicyRule) bool {
 		return slices.ContainsFunc(validation.BreakdownRule(way), func(one rbacv1.PolicyRule) bool { return covers(rules, one) })
