@@ -66,6 +66,9 @@ type Claim struct {
 
 var adminGrant = &adminv1.Grant{Name: "isAdmin", ClusterRole: "cluster-admin", ClusterWide: true}
 
+// AdminGrant returns the grant that spec.isAdmin stands for.
+func AdminGrant() adminv1.Grant { return *adminGrant }
+
 // IsAdmin reports whether the claim comes from spec.isAdmin.
 func (c Claim) IsAdmin() bool { return c.Grant == adminGrant }
 

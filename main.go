@@ -1,0 +1,209 @@
+// Command roster is the controller: it turns Users into ServiceAccounts and their grants into RBAC.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/caches"
+	"github.com/kuberoster/roster/pkg/credentials"
+	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
+	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
+	"github.com/kuberoster/roster/pkg/kubeconfig"
+	"github.com/kuberoster/roster/pkg/leader"
+	"github.com/kuberoster/roster/pkg/metrics"
+	"github.com/kuberoster/roster/pkg/preflight"
+	"github.com/kuberoster/roster/pkg/version"
+)
+
+type options struct {
+	kubeconfig, master, directory, clusterURL string
+	metricsAddress, healthAddress             string
+	workers                                   int
+	leaderElect                               bool
+}
+
+// process is what the probes and the metrics look at.
+type process struct {
+	options
+	ready      atomic.Bool
+	controller atomic.Pointer[Controller]
+}
+
+func main() {
+	var p process
+	klog.InitFlags(nil)
+	flag.StringVar(&p.kubeconfig, "kubeconfig", "", "Path of a kubeconfig. Without it: $KUBECONFIG, ~/.kube/config, then the pod's own credentials.")
+	flag.StringVar(&p.master, "master", "", "Address of the API server, in place of the kubeconfig's.")
+	flag.StringVar(&p.directory, "directory-namespace", adminv1.DefaultDirectory, "The namespace whose Users and Groups may reach the whole cluster.")
+	flag.StringVar(&p.clusterURL, "cluster-url", "", "The API server's address as bots reach it, for spec.kubeconfigSecret. Without it: the kubeconfig's.")
+	flag.StringVar(&p.metricsAddress, "metrics-bind-address", "", "Where to serve /metrics, such as :8080. Off unless set.")
+	flag.StringVar(&p.healthAddress, "health-probe-bind-address", "", "Where to serve /healthz and /readyz, such as :8081. Off unless set.")
+	flag.IntVar(&p.workers, "workers", 32, "How many keys each loop syncs at once.")
+	flag.BoolVar(&p.leaderElect, "leader-elect", false, "Work only while holding a Lease, so that several replicas can run.")
+	printVersion := flag.Bool("version", false, "Print the version and exit.")
+	flag.Parse()
+	if *printVersion {
+		fmt.Println(version.Version)
+		return
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	err := p.run(ctx)
+	signalled := ctx.Err() != nil
+	stop()
+	klog.Flush()
+	if err != nil && !signalled {
+		fmt.Fprintln(os.Stderr, "roster:", err)
+		os.Exit(1)
+	}
+}
+
+func (p *process) run(ctx context.Context) error {
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; see --help", flag.Arg(0))
+	}
+	if p.workers < 1 {
+		return errors.New("--workers must be at least 1")
+	}
+	config, inCluster, err := p.clientConfig()
+	if err != nil {
+		return err
+	}
+	var address credentials.Address
+	if address.Cluster, address.Unknown = kubeconfig.ClusterOf(config, p.clusterURL); p.clusterURL != "" && address.Unknown != nil {
+		return address.Unknown
+	}
+	if inCluster && p.clusterURL == "" {
+		address.Unknown = errors.New("in a pod the controller cannot tell how bots reach the API server; start it with --cluster-url")
+	}
+	if err := p.serve(ctx); err != nil {
+		return err
+	}
+
+	kube, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	if err := preflight.Check(ctx, kube, preflight.Options{Server: config.Host, Directory: p.directory, LeaderElect: p.leaderElect, InCluster: inCluster}); err != nil {
+		return err
+	}
+	if !p.leaderElect {
+		return p.lead(ctx, config, address)
+	}
+	election, err := leader.New(config)
+	if err != nil {
+		return err
+	}
+	config.Wrap(election.Fence)
+	// A replica that stands by is ready, or a rolling update could never replace the leader.
+	p.ready.Store(true)
+	return election.Run(ctx, func(ctx context.Context) error { return p.lead(ctx, config, address) })
+}
+
+func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = p.kubeconfig
+	overrides := &clientcmd.ConfigOverrides{}
+	overrides.ClusterInfo.Server = p.master
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	if config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+		return nil, false, errors.New("no cluster is configured; pass --kubeconfig FILE, or start one with make dev")
+	} else if err != nil {
+		return nil, false, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	raw, err := loader.RawConfig()
+	// The server's priority and fairness does the throttling; --workers bounds the requests in flight.
+	config.QPS, config.UserAgent = -1, "roster/"+version.Version
+	return config, len(raw.Clusters) == 0 && p.master == "", err
+}
+
+// lead runs the controller until ctx ends. The caches start only now, so that a new leader never begins
+// from a view older than its predecessor's last write.
+func (p *process) lead(ctx context.Context, config *rest.Config, address credentials.Address) error {
+	kube, kubeErr := kubernetes.NewForConfig(config)
+	roster, rosterErr := versioned.NewForConfig(config)
+	meta, metaErr := metadata.NewForConfig(config)
+	if err := errors.Join(kubeErr, rosterErr, metaErr); err != nil {
+		return err
+	}
+	clients := caches.Clients{Kube: kube, Roster: roster, Metadata: meta}
+
+	ctx, cancel := context.WithCancel(ctx)
+	informers := caches.New(clients, p.directory)
+	informers.Start(ctx)
+	defer informers.Wait()
+	defer cancel()
+	if err := informers.WaitForSync(ctx); apierrors.IsForbidden(err) {
+		return fmt.Errorf("%w; %s", err, preflight.PermissionFix)
+	} else if err != nil {
+		return err
+	}
+
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	defer broadcaster.Shutdown()
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: kube.CoreV1().Events("")})
+	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})
+
+	controller := NewController(ctx, clients, informers, address, recorder, clock.RealClock{})
+	p.controller.Store(controller)
+	p.ready.Store(true)
+	return controller.Run(ctx, p.workers)
+}
+
+// serve listens at once, so that a taken port is an error at start-up.
+func (p *process) serve(ctx context.Context) error {
+	muxes := map[string]*http.ServeMux{p.healthAddress: http.NewServeMux(), p.metricsAddress: http.NewServeMux()}
+	muxes[p.healthAddress].HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	muxes[p.healthAddress].HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !p.ready.Load() {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	if p.metricsAddress != "" {
+		muxes[p.metricsAddress].Handle("GET /metrics", metrics.Handler(func() *metrics.State {
+			if controller := p.controller.Load(); controller != nil {
+				return controller.State()
+			}
+			return nil
+		}))
+	}
+	delete(muxes, "")
+	for address, mux := range muxes {
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return err
+		}
+		server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+		context.AfterFunc(ctx, func() { server.Close() })
+		go func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				klog.ErrorS(err, "Serving stopped", "address", address)
+			}
+		}()
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package bindings
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/queue"
+)
+
+// writesAtOnce bounds both a sync's parallel writes and its additions in all, so that a removal never
+// waits long behind a sync of the same target.
+const writesAtOnce = 8
+
+// pass is one sync of one target. It alone writes state's bound, versions and written.
+type pass struct {
+	*Controller
+	target   access.Target
+	state    *state
+	todo     todo
+	bindings []*rbacv1.RoleBinding
+	now      time.Time
+	holders  holders
+}
+
+// sync removes who should not be bound, then adds who should.
+func (c *Controller) sync(ctx context.Context, target access.Target) error {
+	p := c.begin(ctx, target)
+	removalErr := p.apply(ctx, p.removals())
+	additions, withheld := p.additions()
+	if len(additions) > writesAtOnce {
+		additions = additions[:writesAtOnce]
+		defer c.Queue.Add(target)
+	}
+	additionErr := p.apply(ctx, additions)
+	p.finish(removalErr, cmp.Or(additionErr, withheld))
+	// Withheld additions are not retried: the policy's return queues them.
+	return errors.Join(removalErr, additionErr)
+}
+
+func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
+	p := &pass{Controller: c, target: target, now: c.clock.Now()}
+	c.edit(target, func(s *state) {
+		p.state, p.todo, s.todo = s, s.todo, todo{}
+		p.todo.everyone = p.todo.everyone || s.expired(p.now)
+	})
+	p.bindings = c.current(target, p.state.written)
+
+	versions := make(map[string]string, len(p.bindings))
+	for _, binding := range p.bindings {
+		versions[binding.Name] = binding.ResourceVersion
+	}
+	if p.state.versions == nil || !maps.Equal(versions, p.state.versions) {
+		bound := locate(p.bindings, target)
+		before, first := p.state.bound, p.state.versions == nil
+		c.edit(target, func(s *state) { s.bound, s.versions = bound, versions })
+		p.reportDrift(ctx, before, first)
+		p.todo.everyone = true
+	}
+
+	switch {
+	case c.caches.BindingOwner() == nil:
+		// Roster is being uninstalled, and the watch of Users may end before it has shown them all go.
+		p.todo.everyone = true
+	case p.todo.everyone:
+		p.holders = c.allHolders(target, p.now)
+	default:
+		p.holders = c.holdersAmong(p.todo.users, target, p.now)
+	}
+	return p
+}
+
+func (p *pass) removals() []change {
+	if p.todo.everyone {
+		return planRemovals(p.bindings, func(subject rbacv1.Subject, binding string) bool {
+			_, holds := p.holders[subject]
+			return holds && p.state.bound[subject] == binding
+		})
+	}
+	leaving, from := sets.New[rbacv1.Subject](), sets.New[string]()
+	for name := range p.todo.users {
+		subject := subjectOf(name)
+		_, holds := p.holders[subject]
+		if binding, bound := p.state.bound[subject]; bound && !holds {
+			leaving.Insert(subject)
+			from.Insert(binding)
+		}
+	}
+	affected := slices.DeleteFunc(slices.Clone(p.bindings), func(binding *rbacv1.RoleBinding) bool { return !from.Has(binding.Name) })
+	return planRemovals(affected, func(subject rbacv1.Subject, _ string) bool { return !leaving.Has(subject) })
+}
+
+func (p *pass) additions() (changes []change, withheld error) {
+	missing := p.missing()
+	if len(missing) == 0 && !p.todo.everyone {
+		return nil, nil
+	}
+	owner, err := p.caches.Guard()
+	if err == nil {
+		return planAdditions(p.bindings, missing, p.target, *owner), nil
+	}
+	if len(missing) == 0 {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("%w; %w", err, ErrWithheld)
+}
+
+func (p *pass) missing() []rbacv1.Subject {
+	var missing []rbacv1.Subject
+	for subject := range p.holders {
+		if _, bound := p.state.bound[subject]; !bound {
+			missing = append(missing, subject)
+		}
+	}
+	return missing
+}
+
+// apply tries every change, whatever becomes of the others, and takes in those that succeed.
+func (p *pass) apply(ctx context.Context, changes []change) error {
+	writes, errs := make([]write, len(changes)), make([]error, len(changes))
+	var group sync.WaitGroup
+	slots := make(chan struct{}, writesAtOnce)
+	for i := range changes {
+		slots <- struct{}{}
+		group.Go(func() {
+			writes[i], errs[i] = p.client.apply(ctx, changes[i])
+			<-slots
+		})
+	}
+	group.Wait()
+	for i, ch := range changes {
+		if apierrors.HasStatusCause(errs[i], corev1.NamespaceTerminatingCause) {
+			errs[i] = nil // The namespace's own event is on its way.
+		} else if errs[i] == nil {
+			p.accept(ch, writes[i])
+			p.report(ctx, ch)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (p *pass) accept(ch change, w write) {
+	name := ch.binding.Name
+	p.bindings = slices.DeleteFunc(p.bindings, func(binding *rbacv1.RoleBinding) bool { return binding.Name == name })
+	p.edit(p.target, func(s *state) {
+		if s.written == nil {
+			s.written = map[string]write{}
+		}
+		s.written[name] = w
+		delete(s.versions, name)
+		if !w.deleted {
+			p.bindings, s.versions[name] = append(p.bindings, w.binding), w.binding.ResourceVersion
+		}
+		for _, subject := range ch.removed {
+			if s.bound[subject] == name {
+				delete(s.bound, subject)
+			}
+		}
+		for _, subject := range ch.added {
+			s.bound[subject] = name
+		}
+		// A mutating webhook stored something else, or a finalizer is gone and the delete is still to
+		// come: the write's own event then starts from nothing.
+		if !w.deleted && (len(ch.binding.Subjects) == 0 || !slices.Equal(w.binding.Subjects, ch.binding.Subjects)) {
+			delete(s.versions, name)
+		}
+	})
+}
+
+// finish puts back what is left to do, and arms the timer for the next expiry.
+func (p *pass) finish(removalErr, additionErr error) {
+	var next time.Time
+	for _, claim := range p.holders {
+		next = access.Earlier(next, claim.Until)
+	}
+	missing := p.missing()
+	failed := additionErr != nil && !queue.Stale(additionErr)
+	p.edit(p.target, func(s *state) {
+		if !p.todo.everyone {
+			next = access.Earlier(next, s.nextExpiry)
+		}
+		s.nextExpiry, s.failure = next, nil
+		if failed {
+			s.failure = additionErr
+		}
+		s.removal = s.removal || removalErr != nil
+		s.everyone = s.everyone || removalErr != nil || (additionErr != nil && p.todo.everyone)
+		for _, subject := range missing {
+			if name, ok := userOf(subject); ok {
+				s.addUser(name)
+			} else {
+				s.everyone = true
+			}
+		}
+		if len(s.versions)+len(s.written)+len(s.users) == 0 && !s.everyone {
+			delete(p.targets, p.target)
+		}
+	})
+	p.Queue.AddAt(p.target, next)
+	if failed {
+		p.notify(missing)
+	}
+}

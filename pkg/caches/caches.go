@@ -1,0 +1,234 @@
+// Package caches is the controller's view of the cluster: its informers, trimmed to what the loops
+// read and indexed for their reverse lookups.
+package caches
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	rbacinformers "k8s.io/client-go/informers/rbac/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/admission"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
+	admininformers "github.com/kuberoster/roster/pkg/generated/informers/externalversions/admin/v1"
+	adminlisters "github.com/kuberoster/roster/pkg/generated/listers/admin/v1"
+)
+
+// CRDs is the resource of CustomResourceDefinitions.
+var CRDs = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// Clients are the controller's API clients.
+type Clients struct {
+	Kube     kubernetes.Interface
+	Roster   versioned.Interface
+	Metadata metadata.Interface
+}
+
+// Caches holds every informer. Cached objects are trimmed (see trim.go), so only bindings and the
+// ledger's pages may be written back whole.
+type Caches struct {
+	// Policy answers from these caches.
+	Policy access.Policy
+
+	Users               cache.TypedSharedIndexInformer[*adminv1.User]
+	Groups              cache.TypedSharedIndexInformer[*adminv1.Group]
+	ServiceAccounts     cache.TypedSharedIndexInformer[*corev1.ServiceAccount]
+	Namespaces          cache.TypedSharedIndexInformer[*corev1.Namespace]
+	Roles               cache.TypedSharedIndexInformer[*rbacv1.Role]
+	ClusterRoles        cache.TypedSharedIndexInformer[*rbacv1.ClusterRole]
+	RoleBindings        cache.TypedSharedIndexInformer[*rbacv1.RoleBinding]
+	ClusterRoleBindings cache.TypedSharedIndexInformer[*rbacv1.ClusterRoleBinding]
+	// Secrets and LedgerPages hold only Roster's own.
+	Secrets     cache.TypedSharedIndexInformer[*corev1.Secret]
+	LedgerPages cache.TypedSharedIndexInformer[*corev1.ConfigMap]
+
+	admissionPolicy  cache.TypedSharedIndexInformer[*admissionv1.ValidatingAdmissionPolicy]
+	admissionBinding cache.TypedSharedIndexInformer[*admissionv1.ValidatingAdmissionPolicyBinding]
+	userCRD          cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
+
+	all     []cache.SharedIndexInformer
+	running sync.WaitGroup
+	pending []cache.DoneChecker
+	err     error
+	// refused ends when the server forbids a cache's first list, which no wait would mend.
+	refused context.Context
+	refuse  context.CancelCauseFunc
+}
+
+// LedgerKind is the value of adminv1.LabelKind on the ledger's ConfigMaps.
+const LedgerKind = "ledger"
+
+// New makes the informers and starts none. There is no periodic resync: nothing depends on one.
+func New(clients Clients, directory string) *Caches {
+	c, kube := &Caches{}, clients.Kube
+	c.refused, c.refuse = context.WithCancelCause(context.Background())
+	c.Policy = access.Policy{Directory: directory, Cluster: cluster{c}}
+	const anywhere = metav1.NamespaceAll
+	everything := selecting("", "")
+	named := func(name string) func(*metav1.ListOptions) { return selecting("", "metadata.name="+name) }
+
+	c.Users = add(c, admininformers.NewTypedFilteredUserInformer(clients.Roster, anywhere, 0, admininformers.UserIndexers{index: c.userKeys}, everything), trimUser)
+	c.Groups = add(c, admininformers.NewTypedFilteredGroupInformer(clients.Roster, anywhere, 0, admininformers.GroupIndexers{index: c.groupKeys}, everything), trimGroup)
+	c.ServiceAccounts = add(c, coreinformers.NewTypedFilteredServiceAccountInformer(kube, anywhere, 0, nil, everything), trimServiceAccount)
+	c.Namespaces = add(c, coreinformers.NewTypedFilteredNamespaceInformer(kube, 0, nil, everything), trimNamespace)
+	c.Roles = add(c, rbacinformers.NewTypedFilteredRoleInformer(kube, anywhere, 0, rbacinformers.RoleIndexers{index: roleKeys}, everything), trimRole)
+	c.ClusterRoles = add(c, rbacinformers.NewTypedFilteredClusterRoleInformer(kube, 0, nil, everything), trimClusterRole)
+	c.RoleBindings = add(c, rbacinformers.NewTypedFilteredRoleBindingInformer(kube, anywhere, 0, rbacinformers.RoleBindingIndexers{index: bindingKeys}, everything), TrimBinding)
+	c.ClusterRoleBindings = add(c, rbacinformers.NewTypedFilteredClusterRoleBindingInformer(kube, 0, rbacinformers.ClusterRoleBindingIndexers{index: clusterBindingKeys}, everything),
+		func(binding *rbacv1.ClusterRoleBinding) { TrimBinding((*rbacv1.RoleBinding)(binding)) })
+	c.Secrets = add(c, coreinformers.NewTypedFilteredSecretInformer(kube, anywhere, 0, coreinformers.SecretIndexers{index: secretKeys}, selecting(adminv1.LabelKind, "")), trimSecret)
+	c.LedgerPages = add(c, coreinformers.NewTypedFilteredConfigMapInformer(kube, adminv1.SystemNamespace, 0, nil, selecting(adminv1.LabelKind+"="+LedgerKind, "")), nil)
+	c.admissionPolicy = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyInformer(kube, 0, nil, named(admission.Name)), nil)
+	c.admissionBinding = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyBindingInformer(kube, 0, nil, named(admission.Name)), nil)
+	crd := metadatainformer.NewFilteredMetadataInformer(clients.Metadata, CRDs, anywhere, 0, nil, named(adminv1.UserCRD))
+	c.userCRD = add(c, cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](crd.Informer()), nil)
+	return c
+}
+
+func selecting(labels, fields string) func(*metav1.ListOptions) {
+	return func(options *metav1.ListOptions) {
+		options.LabelSelector, options.FieldSelector = labels, fields
+		// "0" lets a lagging API server answer. A new leader would then undo its predecessor's work.
+		if options.ResourceVersion == "0" {
+			options.ResourceVersion = ""
+		}
+	}
+}
+
+type object interface {
+	cache.Object
+	metav1.Object
+}
+
+func add[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], trim func(T)) cache.TypedSharedIndexInformer[T] {
+	c.all = append(c.all, informer)
+	c.pending = append(c.pending, informer.HasSyncedChecker())
+	c.err = errors.Join(c.err, informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
+		if apierrors.IsForbidden(err) && !informer.HasSynced() {
+			c.refuse(err)
+		}
+		cache.DefaultWatchErrorHandler(ctx, reflector, err)
+	}))
+	c.err = errors.Join(c.err, informer.SetTransform(func(item any) (any, error) {
+		if typed, ok := item.(T); ok {
+			typed.SetManagedFields(nil)
+			if trim != nil {
+				trim(typed)
+			}
+		}
+		return item, nil
+	}))
+	return informer
+}
+
+// Start runs the informers until ctx ends.
+func (c *Caches) Start(ctx context.Context) {
+	for _, informer := range c.all {
+		c.running.Go(func() { informer.RunWithContext(ctx) })
+	}
+}
+
+// Wait returns once the informers have stopped.
+func (c *Caches) Wait() { c.running.Wait() }
+
+// WaitForSync returns once every cache is full and every handler so far has seen what was in it.
+func (c *Caches) WaitForSync(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.refused, func() { cancel(context.Cause(c.refused)) })()
+	if c.err == nil && !cache.WaitFor(ctx, "", c.pending...) {
+		return context.Cause(ctx)
+	}
+	return c.err
+}
+
+// Watch calls changed for every object already in a cache, and then for every change. before is nil
+// for a new object and after for a deleted one; an object replaced unseen has two different UIDs.
+// Register handlers once all caches are full, so that they may read any of them.
+func Watch[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(before, after T)) {
+	watch(c, informer, true, changed)
+}
+
+// WatchChanges is Watch without the objects that are already there.
+func WatchChanges[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(before, after T)) {
+	watch(c, informer, false, changed)
+}
+
+func watch[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], existing bool, changed func(before, after T)) {
+	var none T
+	registration, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerDetailedFuncs[T]{
+		AddFunc: func(added T, wasThere bool) {
+			if existing || !wasThere {
+				changed(none, added)
+			}
+		},
+		UpdateFunc: changed,
+		DeleteFunc: func(deleted cache.DeletedObject[T]) {
+			// Without a last state it was never in the cache, so nothing was built on it.
+			if deleted.OptionalObj != none {
+				changed(deleted.OptionalObj, none)
+			}
+		},
+	})
+	if err != nil {
+		c.err = errors.Join(c.err, err)
+		return
+	}
+	c.pending = append(c.pending, registration.HasSyncedChecker())
+}
+
+// UsersLister returns the lister of Users.
+func (c *Caches) UsersLister() adminlisters.UserLister {
+	return adminlisters.NewUserLister(c.Users.GetIndexer())
+}
+
+// Get returns a cached object, or nil.
+func Get[T object](informer cache.TypedSharedIndexInformer[T], name cache.ObjectName) T {
+	item, _, _ := informer.GetStore().GetByKey(name.String()) // An in-memory store returns no error.
+	typed, _ := item.(T)
+	return typed
+}
+
+// List returns all objects of a cache.
+func List[T object](informer cache.TypedSharedIndexInformer[T]) []T {
+	items := informer.GetStore().List()
+	typed := make([]T, len(items))
+	for i, item := range items {
+		typed[i] = item.(T)
+	}
+	return typed
+}
+
+// Newer reports whether resource version a is after b. One that cannot be compared is not.
+func Newer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}
+
+// Behind reports whether a cache has yet to see a write that returned the resource version.
+func Behind(informer cache.SharedIndexInformer, version string) bool {
+	return Newer(version, informer.GetStore().LastStoreSyncResourceVersion())
+}
+
+// SpecChanged reports whether an event is about more than status, labels and the like.
+func SpecChanged[T object](before, after T) bool {
+	var none T
+	return before == none || after == none || before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
+		(before.GetDeletionTimestamp() == nil) != (after.GetDeletionTimestamp() == nil)
+}

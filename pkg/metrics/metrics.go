@@ -1,0 +1,71 @@
+// Package metrics holds the controller's Prometheus metrics. No label carries a name of anyone.
+package metrics
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+var (
+	syncs = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "roster_sync_total", Help: "Syncs by loop and result: success, retry (a cache was behind) or error.",
+	}, []string{"loop", "result"})
+
+	leaderDesc  = prometheus.NewDesc("roster_leader", "1 while this replica runs the loops.", nil, nil)
+	usersDesc   = prometheus.NewDesc("roster_users", "Users by state.", []string{"state"}, nil)
+	policyDesc  = prometheus.NewDesc("roster_policy_installed", "1 while the admission policy is installed; at 0 no access is added.", nil, nil)
+	removalDesc = prometheus.NewDesc("roster_oldest_pending_removal_seconds", "Age of the oldest removal of access that is still waiting.", nil, nil)
+)
+
+// Synced counts one sync.
+func Synced(loop, result string) { syncs.WithLabelValues(loop, result).Inc() }
+
+// State is what the running loops have to report at one scrape.
+type State struct {
+	Active, Inactive, Expired int
+	PolicyInstalled           bool
+	OldestRemovalSeconds      float64
+}
+
+// Handler serves all metrics. state returns nil while this replica stands by. Call it before making
+// any queue or client, or theirs are not counted.
+func Handler(state func() *State) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(syncs, stateCollector(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registerClientGo(registry)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+type stateCollector func() *State
+
+func (stateCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{leaderDesc, usersDesc, policyDesc, removalDesc} {
+		out <- desc
+	}
+}
+
+func (collect stateCollector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	state := collect()
+	gauge(leaderDesc, bit(state != nil))
+	if state == nil {
+		return
+	}
+	gauge(usersDesc, float64(state.Active), "active")
+	gauge(usersDesc, float64(state.Inactive), "inactive")
+	gauge(usersDesc, float64(state.Expired), "expired")
+	gauge(policyDesc, bit(state.PolicyInstalled))
+	gauge(removalDesc, state.OldestRemovalSeconds)
+}
+
+func bit(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}
