@@ -46,7 +46,7 @@ test-unit:
 
 test-e2e:
 	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && $(BIN)/tools/dev -build-only
-	go test -C hack -count=1 -timeout 20m ./e2e/...
+	go test -C hack -count=1 -parallel 16 -timeout 20m ./e2e/...
 
 verify: verify-go verify-codegen ## Run the linters, the race detector and the checks that need more than Go
 

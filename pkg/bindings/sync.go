@@ -39,14 +39,18 @@ func (c *Controller) sync(ctx context.Context, target access.Target) error {
 	p := c.begin(ctx, target)
 	removalErr := p.apply(ctx, p.removals())
 	additions, withheld := p.additions()
-	if len(additions) > writesAtOnce {
-		additions = additions[:writesAtOnce]
-		defer c.Queue.Add(target)
-	}
-	additionErr := p.apply(ctx, additions)
+	additionErr := p.apply(ctx, additions[:min(len(additions), writesAtOnce)])
 	p.finish(removalErr, cmp.Or(additionErr, withheld))
+	if len(additions) > writesAtOnce && additionErr == nil {
+		c.requeue(target, p.todo.everyone)
+	}
 	// Withheld additions are not retried: the policy's return queues them.
 	return errors.Join(removalErr, additionErr)
+}
+
+func (c *Controller) requeue(target access.Target, everyone bool) {
+	c.edit(target, func(s *state) { s.everyone = s.everyone || everyone })
+	c.Queue.Add(target)
 }
 
 func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
@@ -141,7 +145,7 @@ func (p *pass) apply(ctx context.Context, changes []change) error {
 	group.Wait()
 	for i, ch := range changes {
 		if apierrors.HasStatusCause(errs[i], corev1.NamespaceTerminatingCause) {
-			errs[i] = nil // The namespace's own event is on its way.
+			errs[i] = queue.ErrRetry // The cache of namespaces is about to agree.
 		} else if errs[i] == nil {
 			p.accept(ch, writes[i])
 			p.report(ctx, ch)

@@ -118,7 +118,9 @@ func checkPermissions(ctx context.Context, kube kubernetes.Interface, leaderElec
 const PermissionFix = "run as a cluster administrator or as the ServiceAccount roster-system/roster-controller, which make install creates"
 
 func checkInstallation(ctx context.Context, kube kubernetes.Interface, directory string) error {
-	named := func(name string) metav1.ListOptions { return metav1.ListOptions{FieldSelector: "metadata.name=" + name} }
+	named := func(name string) metav1.ListOptions {
+		return metav1.ListOptions{FieldSelector: "metadata.name=" + name}
+	}
 	policies, policyErr := kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(ctx, named(admission.Name))
 	if apierrors.IsNotFound(policyErr) {
 		return errors.New("the cluster has no ValidatingAdmissionPolicy API; Roster needs Kubernetes 1.30 or later")

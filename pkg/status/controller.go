@@ -133,4 +133,3 @@ func (c *Controller) enqueueHolders(holders caches.Holders) {
 func (c *Controller) yield(ctx context.Context) {
 	queue.Yield(ctx, longestYield, c.accountsIdle, c.Bindings.Queue.Idle)
 }
-

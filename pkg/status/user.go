@@ -26,7 +26,7 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	c.yield(ctx)
 	user := caches.Get(c.Caches.Users, name)
 	c.mu.Lock()
-	superseded := user != nil && user.ResourceVersion != "" && c.superseded[name] == user.ResourceVersion
+	superseded := user != nil && c.superseded[name] != "" && c.superseded[name] == user.ResourceVersion
 	if !superseded {
 		delete(c.superseded, name)
 	}
@@ -57,12 +57,15 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	}
 
 	// The status subresource takes nothing else from the object, so nothing else is sent.
-	if _, err := c.client.Users(user.Namespace).UpdateStatus(ctx, &adminv1.User{ObjectMeta: identity(user), Status: status}, metav1.UpdateOptions{}); err != nil {
+	stored, err := c.client.Users(user.Namespace).UpdateStatus(ctx, &adminv1.User{ObjectMeta: identity(user), Status: status}, metav1.UpdateOptions{})
+	if err != nil {
 		return fmt.Errorf("writing the User's status: %w", err)
 	}
-	c.mu.Lock()
-	c.superseded[name] = user.ResourceVersion
-	c.mu.Unlock()
+	if stored.ResourceVersion != user.ResourceVersion {
+		c.mu.Lock()
+		c.superseded[name] = user.ResourceVersion
+		c.mu.Unlock()
+	}
 	c.warn(user, user.Status.Conditions, status.Conditions)
 	return nil
 }
