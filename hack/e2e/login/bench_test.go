@@ -1,0 +1,122 @@
+package login
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/kuberoster/roster/pkg/login/protocol"
+)
+
+func uniqueName() string { return "bench-" + strings.ToLower(rand.Text()) }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// timeEach reports the median and the worst time of a benchmark's runs.
+func timeEach(b *testing.B, do func()) {
+	var times []time.Duration
+	for b.Loop() {
+		started := time.Now()
+		do()
+		times = append(times, time.Since(started))
+	}
+	report(b, times)
+}
+
+func report(b *testing.B, times []time.Duration) {
+	slices.Sort(times)
+	b.ReportMetric(milliseconds(times[len(times)/2]), "median-ms")
+	b.ReportMetric(milliseconds(times[len(times)-1]), "worst-ms")
+}
+
+// post sends one call on a connection that stays open, and returns the status, or 0 for no answer.
+func (r *replica) post(path, body string, header http.Header) int {
+	request, err := http.NewRequest(http.MethodPost, r.url+path, strings.NewReader(body))
+	if err != nil {
+		return 0
+	}
+	request.Header = header
+	response, err := r.http.Do(request)
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, response.Body)
+	return response.StatusCode
+}
+
+func (r *replica) renew(b *testing.B, session protocol.Session) {
+	if status := r.post(protocol.PathToken, "{}", http.Header{"Authorization": {"Bearer " + session.Ticket}}); status != http.StatusOK {
+		b.Fatalf("a renewal gave %d", status)
+	}
+}
+
+// BenchmarkCachedToken is the whole process that kubectl starts for each command. The aim is 30 ms.
+func BenchmarkCachedToken(b *testing.B) {
+	r, p, laptop := startReplica(b), newPerson(b, uniqueName()), newLaptop(b)
+	p.enrol(r)
+	laptop.logIn(r, p, password)
+	laptop.run("", true, "ExecCredential", "roster", "token")
+	plugin, err := pluginPath()
+	must(b, err)
+	timeEach(b, func() {
+		cmd := exec.Command(plugin, "token", "--url="+r.url, "--username="+p.name, "--certificate-authority="+certFile())
+		cmd.Env = []string{"HOME=" + laptop.home}
+		must(b, cmd.Run())
+	})
+}
+
+// BenchmarkRenewal is one renewal, with its requests to the API server. The aim is 20 ms.
+func BenchmarkRenewal(b *testing.B) {
+	r := startReplica(b)
+	session := newPerson(b, uniqueName()).enrol(r)
+	timeEach(b, func() { r.renew(b, session) })
+}
+
+// BenchmarkWrongPasswords sends 200 at once, each from its own address so that no limit spares the
+// service a hash, and times renewals meanwhile. The aim is a peak under 256 MiB. It needs Linux.
+func BenchmarkWrongPasswords(b *testing.B) {
+	r, p := startReplica(b, "--trusted-proxy=127.0.0.0/8"), newPerson(b, uniqueName())
+	session := p.enrol(r)
+	var renewals []time.Duration
+	var denied atomic.Int64
+	round := 0
+	for b.Loop() {
+		round++
+		var guesses sync.WaitGroup
+		for i := range 200 {
+			from := http.Header{"X-Forwarded-For": {fmt.Sprintf("2001:db8:%x:%x::1", round, i)}}
+			guesses.Go(func() {
+				if r.post(protocol.PathSignIn, `{"user":"`+p.name+`","password":"a wrong guess","code":"000000"}`, from) == http.StatusUnauthorized {
+					denied.Add(1)
+				}
+			})
+		}
+		var done atomic.Bool
+		go func() { guesses.Wait(); done.Store(true) }()
+		for ; !done.Load(); time.Sleep(50 * time.Millisecond) {
+			started := time.Now()
+			r.renew(b, session)
+			renewals = append(renewals, time.Since(started))
+		}
+	}
+	report(b, renewals)
+	b.ReportMetric(float64(denied.Load())/float64(round), "hashed/op")
+
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.Pid()))
+	must(b, err)
+	peak, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	must(b, err)
+	b.ReportMetric(peak/1024, "peak-MiB")
+}
