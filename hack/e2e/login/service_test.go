@@ -59,7 +59,9 @@ func TestReplicasShareTheThrottle(t *testing.T) {
 	code := erin.unusedCode()
 	var guesses sync.WaitGroup
 	for range 8 {
-		guesses.Go(func() { _, _ = first.SignIn(t.Context(), protocol.SignIn{User: "erin", Password: "a wrong guess", Code: code}) })
+		guesses.Go(func() {
+			_, _ = first.SignIn(t.Context(), protocol.SignIn{User: "erin", Password: "a wrong guess", Code: code})
+		})
 	}
 	guesses.Wait()
 	_, err := second.SignIn(t.Context(), protocol.SignIn{User: "erin", Password: password, Code: code})
