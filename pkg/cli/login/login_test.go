@@ -23,9 +23,9 @@ func TestSplitLink(t *testing.T) {
 	for text, want := range map[string][2]string{
 		"login.example.com": {"https://login.example.com", ""},
 		"login":             {"https://login", ""},
-		"https://login.example.com/login?notice=out":  {"https://login.example.com", ""},
-		" <https://login.example.com/invite/a.B?u=1>": {"https://login.example.com", "a.B"},
-		"http://login.example.com/invite/a.B":         {"http://login.example.com", "a.B"},
+		"https://login.example.com/login?notice=out":   {"https://login.example.com", ""},
+		" <https://login.example.com/invite/a.B?u=1> ": {"https://login.example.com", "a.B"},
+		"http://login.example.com/invite/a.B":          {"http://login.example.com", "a.B"},
 	} {
 		if serviceURL, token := splitLink(text); [2]string{serviceURL, token} != want {
 			t.Errorf("%q: have %q and %q", text, serviceURL, token)

@@ -1,8 +1,10 @@
 package service_test
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -99,9 +101,9 @@ func TestAccountThrottle(t *testing.T) {
 				for range 4 {
 					guess(f, service.New(f.Replica(nil)))
 				}
-				for _, seconds := range []time.Duration{30, 60, 120, 240, 480, 960, 1920, 3600, 3600} {
+				for _, seconds := range []int{30, 60, 120, 240, 480, 960, 1920, 3600, 3600} {
 					guess(f, service.New(f.Replica(nil)))
-					time.Sleep((seconds - 3) * time.Second)
+					time.Sleep(time.Duration(seconds-3) * time.Second)
 					f.try(f.service, right, f.code(), "AccountThrottled")
 					must(t, f.renew(existing))
 					time.Sleep(3 * time.Second)
@@ -185,5 +187,16 @@ func TestAddressThrottle(t *testing.T) {
 		time.Sleep(6 * time.Second)
 		_, err = signIn("2001:db8::1", "alice")
 		must(t, err)
+	})
+}
+
+func TestAnOutageLogsNoTypedName(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		down := service.New(f.Replica(func(clienttesting.Action) error {
+			return errors.New(`Get "https://api/namespaces/roster-users/users/my-password": users "my-password" is forbidden`)
+		}))
+		if _, err := f.signIn(down, "my-password", "", ""); err == nil || strings.Contains(err.Error(), "my-password") || !strings.Contains(err.Error(), "forbidden") {
+			t.Errorf("have %v", err)
+		}
 	})
 }
