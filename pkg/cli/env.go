@@ -129,7 +129,7 @@ func (e *Env) User(ctx context.Context, name string) (*adminv1.User, *Clients, e
 	}
 	user, err := clients.Roster.AdminV1().Users(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) && !notInstalled(err) {
-		return nil, nil, fmt.Errorf("there is no User %q in namespace %s; list them with: kubectl get rusers -A", name, namespace)
+		return nil, nil, fmt.Errorf("there is no User %q in namespace %s; list them with: kubectl get ruser -A", name, namespace)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -55,7 +55,7 @@ func TestOnboard(t *testing.T) {
 	lasts(t, sessions[0], 8*time.Hour)
 	hasLine(t, p.ok("sessions newcomer").stdout, sessions[0].ID, "kubeconfig", "admin", "laptop")
 
-	stored := p.Run(t, "get", "rusers,serviceaccounts,events,secrets", "-n", directory, "-o", "go-template",
+	stored := p.Run(t, "get", "ruser,serviceaccounts,events,secrets", "-n", directory, "-o", "go-template",
 		"--template", "{{range .items}}{{.}}{{range .data}}{{base64decode .}}{{end}}{{end}}")
 	if strings.Contains(stored+c.notes, c.BearerToken) {
 		t.Error("the token is somewhere besides the kubeconfig")
