@@ -867,7 +867,10 @@ metadata:
   name: roster-controller
 rules:
 - apiGroups: [admin.kuberoster.io]
-  resources: [users, groups]
+  resources: [users]
+  verbs: [get, list, watch]
+- apiGroups: [admin.kuberoster.io]
+  resources: [groups]
   verbs: [list, watch]
 - apiGroups: [admin.kuberoster.io]
   resources: [users/status, groups/status]
@@ -877,13 +880,13 @@ rules:
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [serviceaccounts]
-  verbs: [get, list, watch, create, patch, delete]
+  verbs: [list, watch, create, patch, delete]
 - apiGroups: [""]
   resources: [serviceaccounts/token]
   verbs: [create]
 - apiGroups: [""]
   resources: [secrets]
-  verbs: [list, watch, create, update, delete]
+  verbs: [get, list, watch, create, update, delete]
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
@@ -925,7 +928,7 @@ rules:
   verbs: [get, update]
 - apiGroups: [""]
   resources: [configmaps]
-  verbs: [list, watch, create, update, delete]
+  verbs: [get, list, watch, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
