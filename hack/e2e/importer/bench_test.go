@@ -49,6 +49,14 @@ func BenchmarkRead(b *testing.B) {
 	}
 }
 
+// fresh returns a new cluster whose caches are ready: until then a list is told to come back in a second.
+func fresh(b *testing.B) *harness.Cluster {
+	c := harness.New(b, controlplane.Options{})
+	_, err := importer.List(b.Context(), c.Roster.AdminV1(), directory)
+	harness.Must(b, err)
+	return c
+}
+
 // BenchmarkWrite times the whole plugin against a writer that creates the same Users, ready in memory,
 // with 32 parallel requests. Each has a new cluster with no controller.
 func BenchmarkWrite(b *testing.B) {
@@ -73,7 +81,7 @@ func BenchmarkWrite(b *testing.B) {
 				}
 			}
 			for b.Loop() {
-				c := harness.New(b, controlplane.Options{})
+				c := fresh(b)
 				timed(&bare, func() {
 					var writers errgroup.Group
 					writers.SetLimit(32)
@@ -87,7 +95,7 @@ func BenchmarkWrite(b *testing.B) {
 				})
 				c.Stop()
 
-				c = harness.New(b, controlplane.Options{})
+				c = fresh(b)
 				timed(&first, func() { importInto(c, "created") })
 				timed(&again, func() { importInto(c, "unchanged") })
 				c.Stop()
