@@ -62,7 +62,7 @@ var formula = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@－＝＋＠])`)
 // Cell is Line for a CSV field: an apostrophe goes before whatever a spreadsheet would take for a formula.
 func Cell(text string) string {
 	text = Line(text)
-	if !strings.Contains(text, ";") && (text == "" || text[0] < unicode.MaxASCII && !strings.Contains(` "-=+@`, text[:1])) {
+	if !strings.Contains(text, ";") && (text == "" || text[0] < unicode.MaxASCII && !strings.ContainsAny(text[:1], ` "-=+@`)) {
 		return text // Most cells, and a large report has millions.
 	}
 	return formula.ReplaceAllString(text, "$1'$2")

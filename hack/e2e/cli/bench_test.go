@@ -77,6 +77,7 @@ func BenchmarkCommands(b *testing.B) {
 	} {
 		b.Run(command.name, func(b *testing.B) {
 			p := plugin{b, shared}
+			p.ok(command.line) // The first run builds the plugin and fills the discovery cache.
 			var cpu time.Duration
 			for b.Loop() {
 				r := p.ok(command.line)

@@ -59,6 +59,8 @@ func TestWhoCanReadSecretsInProdAndWhy(t *testing.T) {
 		t.Errorf("the report lists Kubernetes' own subjects:\n%s", table)
 	}
 	hasLine(t, p.ok("report --all-subjects").stdout, "Group:system:masters", "administrator")
+	contains(t, p.ok("report -n prod -o json").stdout, `"only": "prod"`, `"subjects": []`)
+	p.refused("report --directory-namespace elsewhere", "does not exist")
 }
 
 func TestWhoCanReadsTheQuestion(t *testing.T) {
@@ -78,7 +80,7 @@ func TestWhoCanReadsTheQuestion(t *testing.T) {
 		"* * --cluster-wide":             {Verb: "*", Group: "*", Resource: "*"},
 		"get /metrics":                   {Verb: "get", Path: "/metrics"},
 	} {
-		if got := decode[answer](t, p.ok("who-can -o json "+line).stdout).Question; got != want {
+		if got := decode[struct{ Question review.Question }](t, p.ok("who-can -o json "+line).stdout).Question; got != want {
 			t.Errorf("%s: asked %+v, want %+v", line, got, want)
 		}
 	}

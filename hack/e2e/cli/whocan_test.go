@@ -7,23 +7,23 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/review"
 )
 
 var seed = flag.Uint64("seed", 0, "repeat a run of TestWhoCanAgreesWithSubjectAccessReview")
-
-type answer struct {
-	Question review.Question
-	Subjects []review.Holder
-}
 
 // principal is someone as the API server sees them, and the ids under which who-can may list them.
 type principal struct {
@@ -199,32 +199,53 @@ func (w *world) question() (string, authorizationv1.SubjectAccessReviewSpec) {
 	return line, authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: &r}
 }
 
+// compare returns how many principals the server allows, or where who-can differs from it.
+func (w *world) compare(line string, spec authorizationv1.SubjectAccessReviewSpec) (allowed int, _ error) {
+	r := w.try(strings.Fields("who-can -o name " + line)...)
+	if r.code != 0 {
+		return 0, fmt.Errorf("who-can %s: %s", line, r.stderr)
+	}
+	for _, p := range w.principals {
+		spec.User, spec.Groups = p.user, p.groups
+		verdict, err := w.Kube.AuthorizationV1().SubjectAccessReviews().Create(w.Context(), &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+		if err != nil {
+			return 0, err
+		}
+		listed := slices.ContainsFunc(strings.Fields(r.stdout), func(id string) bool { return slices.Contains(p.ids, id) })
+		if listed != verdict.Status.Allowed {
+			return 0, fmt.Errorf("who-can %s: %s is listed: %t, but the server says %+v", line, p.user, listed, verdict.Status)
+		}
+		if listed {
+			allowed++
+		}
+	}
+	return allowed, nil
+}
+
 func TestWhoCanAgreesWithSubjectAccessReview(t *testing.T) {
 	used := cmp.Or(*seed, rand.Uint64())
 	t.Logf("-seed=%d", used)
 	w := &world{plugin: plugin{t, shared}, Rand: rand.New(rand.NewPCG(used, 0))}
 	w.build()
 
-	verdicts := map[bool]int{}
-	for range 120 {
+	const questions = 120
+	var total atomic.Int64
+	group, ctx := errgroup.WithContext(t.Context())
+	group.SetLimit(4)
+	for range questions {
 		line, spec := w.question()
-		// The authorizer's own cache may lag for a moment.
-		harness.Eventually(t, func() error {
-			subjects := decode[answer](t, w.ok("who-can -o json "+line).stdout).Subjects
-			for _, p := range w.principals {
-				spec.User, spec.Groups = p.user, p.groups
-				verdict, err := w.Kube.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
-				harness.Must(t, err)
-				listed := slices.ContainsFunc(subjects, func(holder review.Holder) bool { return slices.Contains(p.ids, holder.ID) })
-				if listed != verdict.Status.Allowed {
-					return fmt.Errorf("who-can %s: %s is listed: %t, but the server says %+v", line, p.user, listed, verdict.Status)
-				}
-				verdicts[listed]++
-			}
-			return nil
+		group.Go(func() error {
+			// The authorizer's own cache may lag for a moment.
+			return retry.OnError(wait.Backoff{Steps: 5, Duration: time.Second}, func(error) bool { return ctx.Err() == nil }, func() error {
+				allowed, err := w.compare(line, spec)
+				total.Add(int64(allowed))
+				return err
+			})
 		})
 	}
-	if t.Logf("%d allowed, %d denied", verdicts[true], verdicts[false]); len(verdicts) < 2 {
+	harness.Must(t, group.Wait())
+	allowed, asked := int(total.Load()), questions*len(w.principals)
+	if t.Logf("%d of %d allowed", allowed, asked); allowed == 0 || allowed == asked {
 		t.Error("the questions told nobody apart")
 	}
 }

@@ -4,6 +4,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -26,7 +27,12 @@ func Commands(env *cli.Env) []*cobra.Command {
 
 func newReviewer(ctx context.Context, env *cli.Env, objects *review.Objects) (review.Reviewer, error) {
 	directory, err := env.Directory(ctx)
-	return review.Reviewer{Objects: objects, Directory: directory, Now: env.Now(), Soon: defaultSoon}, err
+	reviewer := review.Reviewer{Objects: objects, Directory: directory, Now: env.Now(), Soon: defaultSoon}
+	if err == nil && checkNamespace(reviewer, directory) != nil {
+		// With the wrong directory, every grant beyond a User's own namespace would look refused.
+		err = fmt.Errorf("the directory namespace %s does not exist; name the right one with --directory-namespace", directory)
+	}
+	return reviewer, err
 }
 
 func reviewCluster(ctx context.Context, env *cli.Env) (review.Reviewer, error) {

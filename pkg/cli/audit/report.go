@@ -44,6 +44,7 @@ func newReport(env *cli.Env) *cobra.Command {
 				if err := checkNamespace(reviewer, namespace); err != nil {
 					return err
 				}
+				result.Only = namespace
 				result.Subjects = slices.DeleteFunc(result.Subjects, func(holder *review.Holder) bool { return holder.Namespace != namespace })
 				env.Notef("This covers only those who live in namespace %s, not all who have access to it.", namespace)
 			}
@@ -68,7 +69,7 @@ func newResult(reviewer review.Reviewer, cluster string, allSubjects bool) *repo
 	now := reviewer.Now.UTC().Truncate(time.Second)
 	result := &report.Report{
 		Cluster: cluster, Directory: reviewer.Directory, GeneratedAt: now, SoonUntil: now.Add(reviewer.Soon),
-		Subjects: reviewer.Report(allSubjects),
+		Subjects: append([]*review.Holder{}, reviewer.Report(allSubjects)...), // Never null in JSON.
 	}
 	for i := range reviewer.Namespaces {
 		result.Namespaces = append(result.Namespaces, reviewer.Namespaces[i].Name)

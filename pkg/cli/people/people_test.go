@@ -18,10 +18,10 @@ import (
 
 func TestPut(t *testing.T) {
 	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	grant := func(role string, hours time.Duration, reason string) adminv1.Grant {
+	grant := func(role string, hours int, reason string) adminv1.Grant {
 		g := adminv1.Grant{Name: "g", ClusterRole: role, Namespaces: []string{"a"}, Reason: reason}
 		if hours != 0 {
-			g.ExpiresAt = &metav1.Time{Time: now.Add(hours * time.Hour)}
+			g.ExpiresAt = &metav1.Time{Time: now.Add(time.Duration(hours) * time.Hour)}
 		}
 		return g
 	}
