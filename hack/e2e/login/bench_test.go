@@ -2,6 +2,7 @@ package login
 
 import (
 	"crypto/rand"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +16,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"k8s.io/client-go/util/cert"
 
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
@@ -40,28 +43,6 @@ func report(b *testing.B, times []time.Duration) {
 	b.ReportMetric(milliseconds(times[len(times)-1]), "worst-ms")
 }
 
-// post sends one call on a connection that stays open, and returns the status, or 0 for no answer.
-func (r *replica) post(path, body string, header http.Header) int {
-	request, err := http.NewRequest(http.MethodPost, r.url+path, strings.NewReader(body))
-	if err != nil {
-		return 0
-	}
-	request.Header = header
-	response, err := r.http.Do(request)
-	if err != nil {
-		return 0
-	}
-	defer response.Body.Close()
-	_, _ = io.Copy(io.Discard, response.Body)
-	return response.StatusCode
-}
-
-func (r *replica) renew(b *testing.B, session protocol.Session) {
-	if status := r.post(protocol.PathToken, "{}", http.Header{"Authorization": {"Bearer " + session.Ticket}}); status != http.StatusOK {
-		b.Fatalf("a renewal gave %d", status)
-	}
-}
-
 // BenchmarkCachedToken is the whole process that kubectl starts for each command. The aim is 30 ms.
 func BenchmarkCachedToken(b *testing.B) {
 	r, p, laptop := startReplica(b), newPerson(b, uniqueName()), newLaptop(b)
@@ -77,6 +58,29 @@ func BenchmarkCachedToken(b *testing.B) {
 	})
 }
 
+// post sends one call and returns the status, or 0 for no answer.
+func post(client *http.Client, url, body string, header http.Header) int {
+	request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
+	if err != nil {
+		return 0
+	}
+	request.Header = header
+	response, err := client.Do(request)
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, response.Body)
+	return response.StatusCode
+}
+
+// renew keeps its connection, so that its time is the server's.
+func (r *replica) renew(b *testing.B, session protocol.Session) {
+	if status := post(r.http, r.url+protocol.PathToken, "{}", http.Header{"Authorization": {"Bearer " + session.Ticket}}); status != http.StatusOK {
+		b.Fatalf("a renewal gave %d", status)
+	}
+}
+
 // BenchmarkRenewal is one renewal, with its requests to the API server. The aim is 20 ms.
 func BenchmarkRenewal(b *testing.B) {
 	r := startReplica(b)
@@ -84,11 +88,15 @@ func BenchmarkRenewal(b *testing.B) {
 	timeEach(b, func() { r.renew(b, session) })
 }
 
-// BenchmarkWrongPasswords sends 200 at once, each from its own address so that no limit spares the
-// service a hash, and times renewals meanwhile. The aim is a peak under 256 MiB. It needs Linux.
+// BenchmarkWrongPasswords sends 200 at once, each on its own connection and from its own address so
+// that no limit spares the service a hash, and times renewals meanwhile. The aim is a peak under 256 MiB.
+// It needs Linux.
 func BenchmarkWrongPasswords(b *testing.B) {
 	r, p := startReplica(b, "--trusted-proxy=127.0.0.0/8"), newPerson(b, uniqueName())
 	session := p.enrol(r)
+	roots, err := cert.NewPool(certFile())
+	must(b, err)
+	strangers := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
 	var renewals []time.Duration
 	var denied atomic.Int64
 	round := 0
@@ -98,7 +106,7 @@ func BenchmarkWrongPasswords(b *testing.B) {
 		for i := range 200 {
 			from := http.Header{"X-Forwarded-For": {fmt.Sprintf("2001:db8:%x:%x::1", round, i)}}
 			guesses.Go(func() {
-				if r.post(protocol.PathSignIn, `{"user":"`+p.name+`","password":"a wrong guess","code":"000000"}`, from) == http.StatusUnauthorized {
+				if post(strangers, r.url+protocol.PathSignIn, `{"user":"`+p.name+`","password":"a wrong guess","code":"000000"}`, from) == http.StatusUnauthorized {
 					denied.Add(1)
 				}
 			})

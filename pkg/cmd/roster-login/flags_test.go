@@ -1,11 +1,15 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/klog/v2"
 )
 
 func parse(args string) (*options, error) {
@@ -26,6 +30,19 @@ func TestDefaults(t *testing.T) {
 	}
 	if o, err := parse("--insecure-http --trusted-proxy=10.0.0.0/8,fd00::/8 --trusted-proxy=192.0.2.7/32"); err != nil || len(o.trustedProxies) != 3 {
 		t.Errorf("have %+v, %v", o, err)
+	}
+}
+
+func TestRefusesToLogBodies(t *testing.T) {
+	flags := flag.NewFlagSet("klog", flag.ContinueOnError)
+	klog.InitFlags(flags)
+	defer klog.CaptureState().Restore()
+	o, err := parse("--insecure-http --kubeconfig=" + filepath.Join(t.TempDir(), "missing"))
+	if err := errors.Join(err, flags.Set("v", "8")); err != nil {
+		t.Fatal(err)
+	}
+	if err := run(t.Context(), o, nil); err == nil || !strings.Contains(err.Error(), "credentials in the log") {
+		t.Errorf("have %v", err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -29,13 +30,12 @@ import (
 	"github.com/kuberoster/roster/pkg/version"
 )
 
-// Each running hash takes 19 MiB and a core.
 const (
-	runningHashes = 2
-	waitingHashes = 256
+	// Each running hash takes 19 MiB and a core.
+	maxRunningHashes = 2
+	waitingHashes    = 256
+	shutdownTimeout  = 25 * time.Second
 )
-
-const shutdownTimeout = 25 * time.Second
 
 func main() {
 	var o options
@@ -65,7 +65,7 @@ func run(ctx context.Context, o *options, args []string) error {
 	}
 	logger := klog.FromContext(ctx)
 	// From -v=8 client-go logs bodies, and these hold tokens, hashes and seeds.
-	if logger.V(8).Enabled() || flag.Lookup("vmodule").Value.String() != "" {
+	if vmodule := flag.Lookup("vmodule"); logger.V(8).Enabled() || vmodule != nil && vmodule.Value.String() != "" {
 		return errors.New("-v above 7, or -vmodule, could put credentials in the log")
 	}
 	settings, err := connect(o)
@@ -98,6 +98,8 @@ func run(ctx context.Context, o *options, args []string) error {
 }
 
 func connect(o *options) (service.Options, error) {
+	// A core is left for renewals, which would otherwise wait out a hash's time slice at every step.
+	runningHashes := max(1, min(maxRunningHashes, runtime.GOMAXPROCS(0)-1))
 	settings := service.Options{
 		Hasher: password.NewHasher(runningHashes, waitingHashes), Directory: o.directory,
 		TokenTTL: o.tokenTTL, SessionTTL: o.sessionTTL, RequireTOTP: o.requireTOTP,

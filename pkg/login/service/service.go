@@ -43,6 +43,8 @@ type Service struct {
 	credentials credential.Store
 	sessions    session.Store
 	addresses   *addressLimiter
+	// lookUps holds a place for each sign-in that is reading from the API server.
+	lookUps chan struct{}
 }
 
 // New returns a Service.
@@ -52,6 +54,7 @@ func New(options Options) *Service {
 		credentials: credential.Store{Core: options.Core},
 		sessions:    session.Store{Core: options.Core},
 		addresses:   newAddressLimiter(),
+		lookUps:     make(chan struct{}, maxLookUps),
 	}
 }
 

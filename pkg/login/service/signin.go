@@ -19,6 +19,9 @@ import (
 // API server, which would tell a real name from another, and a half-right guess from a wrong one.
 const failureTime = 500 * time.Millisecond
 
+// maxLookUps keeps a flood of guesses from crowding renewals out of the API server.
+const maxLookUps = 4
+
 func denied(reason string) error {
 	return Refuse(protocol.Denied, reason, "the name, password or code is wrong; each code works once, and after several failures you must wait a while")
 }
@@ -38,8 +41,14 @@ func (s *Service) authenticate(ctx context.Context, caller *Caller, name, guess,
 	if !s.addresses.take(caller.Address) {
 		return nil, Refuse(protocol.TooMany, "AddressThrottled", "too many sign-ins have failed from your address; try again in a minute")
 	}
+	select {
+	case s.lookUps <- struct{}{}:
+	case <-ctx.Done():
+		return nil, password.ErrBusy
+	}
 	started := time.Now()
 	p, reason, err := s.lookUpEnrolled(ctx, caller, name)
+	<-s.lookUps
 	if err != nil {
 		return nil, err
 	}

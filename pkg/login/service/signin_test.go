@@ -6,7 +6,9 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
 	"github.com/kuberoster/roster/pkg/invite"
 	"github.com/kuberoster/roster/pkg/login/logintest"
 	"github.com/kuberoster/roster/pkg/login/protocol"
@@ -154,9 +157,7 @@ func TestGuessesAtOnceCannotOutrunTheThrottle(t *testing.T) {
 
 func TestAddressThrottle(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		options := f.Replica(nil)
-		options.RequireTOTP = false
-		lax := service.New(options)
+		lax := f.withoutTOTP()
 		f.AddUser("alice", f.declare(right))
 		caller := func(address string) *service.Caller {
 			return &service.Caller{Address: netip.MustParseAddr(address), Origin: session.OriginLogin}
@@ -197,6 +198,40 @@ func TestAnOutageLogsNoTypedName(t *testing.T) {
 		}))
 		if _, err := f.signIn(down, "my-password", "", ""); err == nil || strings.Contains(err.Error(), "my-password") || !strings.Contains(err.Error(), "forbidden") {
 			t.Errorf("have %v", err)
+		}
+	})
+}
+
+// slowUsers is an API server that takes a second to find a User.
+type slowUsers struct {
+	adminv1client.AdminV1Interface
+	waiting *atomic.Int32
+}
+
+func (s slowUsers) Users(namespace string) adminv1client.UserInterface {
+	s.waiting.Add(1)
+	defer s.waiting.Add(-1)
+	time.Sleep(time.Second)
+	return s.AdminV1Interface.Users(namespace)
+}
+
+func TestGuessesLeaveTheAPIServerToRenewals(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		_, login := f.enrol("alice", adminv1.UserSpec{})
+		options, waiting := f.Replica(nil), new(atomic.Int32)
+		options.Admin = slowUsers{options.Admin, waiting}
+		f.service = service.New(options)
+		var guesses sync.WaitGroup
+		defer guesses.Wait()
+		for range 40 {
+			caller := f.caller()
+			guesses.Go(func() { _, _ = f.service.SignIn(t.Context(), caller, protocol.SignIn{User: "alice"}) })
+		}
+		synctest.Wait()
+		reading, started := waiting.Load(), time.Now()
+		must(t, f.renew(login))
+		if reading != 4 || time.Since(started) != time.Second {
+			t.Errorf("%d guesses read at once, and a renewal took %s", reading, time.Since(started))
 		}
 	})
 }
