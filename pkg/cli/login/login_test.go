@@ -24,7 +24,7 @@ func TestSplitLink(t *testing.T) {
 		"login.example.com": {"https://login.example.com", ""},
 		"login":             {"https://login", ""},
 		"https://login.example.com/login?notice=out":   {"https://login.example.com", ""},
-		" <https://login.example.com/invite/a.B?u=1> ": {"https://login.example.com", "a.B"},
+		"\t<https://login.example.com/invite/a.B?u=1>": {"https://login.example.com", "a.B"},
 		"http://login.example.com/invite/a.B":          {"http://login.example.com", "a.B"},
 	} {
 		if serviceURL, token := splitLink(text); [2]string{serviceURL, token} != want {
