@@ -24,7 +24,7 @@ const (
 // report writes an audit line for each subject of a change that was stored.
 func (p *pass) report(ctx context.Context, ch change) {
 	for _, subject := range ch.added {
-		claim := p.holders[subject]
+		claim := p.holders[subject].claim
 		var more []any
 		if claim.Grant.Reason != "" {
 			more = append(more, "reason", claim.Grant.Reason)
@@ -87,7 +87,7 @@ func (p *pass) whyUnbound(subject rbacv1.Subject) string {
 		return "the ServiceAccount is gone or new"
 	}
 	cause := noGrant
-	if claim, held := p.best(p.caches.Policy.UserClaims(user, beforeAnyExpiry), p.target); held {
+	if claim, held := firstCovering(p.view.Policy, p.view.Policy.UserClaims(user, beforeAnyExpiry), p.target); held {
 		cause = claim.Source() + " has expired"
 		if claim.Until.IsZero() || p.now.Before(claim.Until) {
 			return "the binding is not one that Roster makes"

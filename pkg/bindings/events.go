@@ -73,9 +73,9 @@ func (c *Controller) enqueueUsers(versions ...*adminv1.User) {
 	now, touched := c.clock.Now(), sets.New[access.Target]()
 	for _, version := range versions {
 		name := cache.MetaObjectToName(version)
-		current := c.claimsOf(caches.Get(c.caches.Users, name), now)
+		current := c.claimsOf(c.caches.Policy, caches.Get(c.caches.Users, name), now)
 		for target := range c.targetsOf(c.caches.Policy.UserClaims(version, beforeAnyExpiry)) {
-			_, keeps := c.best(current, target)
+			_, keeps := firstCovering(c.caches.Policy, current, target)
 			c.edit(target, func(s *state) {
 				_, bound := s.bound[subjectOf(name)]
 				s.addUser(name)

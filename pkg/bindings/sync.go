@@ -1,7 +1,6 @@
 package bindings
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/caches"
 	"github.com/kuberoster/roster/pkg/queue"
 )
 
@@ -31,26 +31,21 @@ type pass struct {
 	todo     todo
 	bindings []*rbacv1.RoleBinding
 	now      time.Time
-	holders  holders
+	view     *caches.View
+	holders  map[rbacv1.Subject]holder
 }
 
 // sync removes who should not be bound, then adds who should.
 func (c *Controller) sync(ctx context.Context, target access.Target) error {
 	p := c.begin(ctx, target)
 	removalErr := p.apply(ctx, p.removals())
-	additions, withheld := p.additions()
-	additionErr := p.apply(ctx, additions[:min(len(additions), writesAtOnce)])
-	p.finish(removalErr, cmp.Or(additionErr, withheld))
-	if len(additions) > writesAtOnce && additionErr == nil {
-		c.requeue(target, p.todo.everyone)
+	additionErr := p.add(ctx)
+	p.finish(removalErr, additionErr)
+	if errors.Is(additionErr, ErrWithheld) {
+		// No retry: the policy's return queues the target.
+		return removalErr
 	}
-	// Withheld additions are not retried: the policy's return queues them.
 	return errors.Join(removalErr, additionErr)
-}
-
-func (c *Controller) requeue(target access.Target, everyone bool) {
-	c.edit(target, func(s *state) { s.everyone = s.everyone || everyone })
-	c.Queue.Add(target)
 }
 
 func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
@@ -59,7 +54,7 @@ func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
 		p.state, p.todo, s.todo = s, s.todo, todo{}
 		p.todo.everyone = p.todo.everyone || s.expired(p.now)
 	})
-	p.bindings = c.current(target, p.state.written)
+	p.view, p.bindings = c.caches.View(), c.current(target, p.state.written)
 
 	versions := make(map[string]string, len(p.bindings))
 	for _, binding := range p.bindings {
@@ -73,14 +68,11 @@ func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
 		p.todo.everyone = true
 	}
 
-	switch {
-	case c.caches.BindingOwner() == nil:
+	if c.caches.BindingOwner() == nil {
 		// Roster is being uninstalled, and the watch of Users may end before it has shown them all go.
 		p.todo.everyone = true
-	case p.todo.everyone:
-		p.holders = c.allHolders(target, p.now)
-	default:
-		p.holders = c.holdersAmong(p.todo.users, target, p.now)
+	} else {
+		p.findHolders()
 	}
 	return p
 }
@@ -105,29 +97,23 @@ func (p *pass) removals() []change {
 	return planRemovals(affected, func(subject rbacv1.Subject, _ string) bool { return !leaving.Has(subject) })
 }
 
-func (p *pass) additions() (changes []change, withheld error) {
+func (p *pass) add(ctx context.Context) error {
 	missing := p.missing()
-	if len(missing) == 0 && !p.todo.everyone {
-		return nil, nil
+	owner, unguarded := p.caches.Guard()
+	switch {
+	case len(missing) == 0 && (unguarded != nil || !p.todo.everyone):
+		return nil
+	case unguarded != nil:
+		return fmt.Errorf("%w; %w", unguarded, ErrWithheld)
 	}
-	owner, err := p.caches.Guard()
-	if err == nil {
-		return planAdditions(p.bindings, missing, p.target, *owner), nil
+	missing, confirmErr := p.confirmed(ctx, missing)
+	changes := planAdditions(p.bindings, missing, p.target, *owner)
+	err := p.apply(ctx, changes[:min(len(changes), writesAtOnce)])
+	if len(changes) > writesAtOnce && err == nil {
+		p.edit(p.target, func(s *state) { s.everyone = s.everyone || p.todo.everyone })
+		p.Queue.Add(p.target)
 	}
-	if len(missing) == 0 {
-		return nil, nil
-	}
-	return nil, fmt.Errorf("%w; %w", err, ErrWithheld)
-}
-
-func (p *pass) missing() []rbacv1.Subject {
-	var missing []rbacv1.Subject
-	for subject := range p.holders {
-		if _, bound := p.state.bound[subject]; !bound {
-			missing = append(missing, subject)
-		}
-	}
-	return missing
+	return errors.Join(confirmErr, err)
 }
 
 // apply tries every change, whatever becomes of the others, and takes in those that succeed.
@@ -185,8 +171,8 @@ func (p *pass) accept(ch change, w write) {
 // finish puts back what is left to do, and arms the timer for the next expiry.
 func (p *pass) finish(removalErr, additionErr error) {
 	var next time.Time
-	for _, claim := range p.holders {
-		next = access.Earlier(next, claim.Until)
+	for _, holder := range p.holders {
+		next = access.Earlier(next, holder.claim.Until)
 	}
 	missing := p.missing()
 	failed := additionErr != nil && !queue.Stale(additionErr)

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
@@ -62,6 +63,8 @@ type Caches struct {
 	admissionBinding cache.TypedSharedIndexInformer[*admissionv1.ValidatingAdmissionPolicyBinding]
 	userCRD          cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
 
+	confirmations confirmations
+
 	all     []cache.SharedIndexInformer
 	running sync.WaitGroup
 	pending []cache.DoneChecker
@@ -77,6 +80,7 @@ const LedgerKind = "ledger"
 // New makes the informers and starts none. There is no periodic resync: nothing depends on one.
 func New(clients Clients, directory string) *Caches {
 	c, kube := &Caches{}, clients.Kube
+	c.confirmations.client, c.confirmations.upTo = clients.Metadata, utilcache.NewExpiring()
 	c.refused, c.refuse = context.WithCancelCause(context.Background())
 	c.Policy = access.Policy{Directory: directory, Cluster: cluster{c}}
 	const anywhere = metav1.NamespaceAll

@@ -1,0 +1,180 @@
+package faults
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/kuberoster/roster/hack/controlplane"
+	"github.com/kuberoster/roster/hack/harness"
+	"github.com/kuberoster/roster/hack/model"
+	"github.com/kuberoster/roster/hack/proxy"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+)
+
+const (
+	intruder = "intruder"
+	lasts    = 4 * time.Second
+)
+
+type fault struct {
+	name   string
+	inject func()
+}
+
+func (r *run) faults() []fault {
+	viaProxy := func(faults proxy.Faults) func() {
+		return func() {
+			r.proxy.Set(faults)
+			time.Sleep(lasts)
+			r.proxy.Set(proxy.Faults{})
+		}
+	}
+	watches := []string{"users", "groups", "namespaces", "serviceaccounts", "rolebindings", "clusterrolebindings", "roles", "secrets", "configmaps"}
+	r.rand.Shuffle(len(watches), func(i, j int) { watches[i], watches[j] = watches[j], watches[i] })
+	return []fault{
+		{"SIGKILL", func() { r.replicas.leader().Kill() }},
+		{"handover", func() { harness.Must(r.t, r.replicas.leader().Stop()) }},
+		{"frozen leader", r.freezeLeader},
+		{"API server restart and compaction", r.restartServer},
+		{"stalled " + strings.Join(watches[:4], ", "), viaProxy(proxy.Faults{Stall: watches[:4]})},
+		{"stalled " + strings.Join(watches[4:], ", "), viaProxy(proxy.Faults{Stall: watches[4:]})},
+		{"429 and 500", viaProxy(proxy.Faults{Refuse: 0.4})},
+		{"lost replies", viaProxy(proxy.Faults{LoseReply: 0.4})},
+		{"webhook", r.rejectByWebhook},
+		{"quota", r.rejectByQuota},
+		{"hand edits", r.editByHand},
+	}
+}
+
+func (r *run) freezeLeader() {
+	frozen := r.replicas.leader()
+	frozen.Signal(syscall.SIGSTOP)
+	harness.Eventually(r.t, func() error {
+		if len(r.replicas.leaders()) < 2 {
+			return errors.New("nobody has taken over")
+		}
+		return nil
+	})
+	time.Sleep(time.Second)
+	frozen.Signal(syscall.SIGCONT)
+}
+
+// restartServer first lets changes pile up unseen, so that the watches which resume have expired.
+func (r *run) restartServer() {
+	r.proxy.Set(proxy.Faults{Stall: []string{"users", "serviceaccounts", "rolebindings"}})
+	time.Sleep(2 * time.Second)
+	r.serverUp.Lock()
+	defer r.serverUp.Unlock()
+	list, err := r.Kube.CoreV1().Namespaces().List(r.t.Context(), metav1.ListOptions{})
+	harness.Must(r.t, err)
+	response, err := http.Post(r.EtcdURL+"/v3/kv/compaction", "application/json", strings.NewReader(fmt.Sprintf(`{"revision":%q}`, list.ResourceVersion)))
+	harness.Must(r.t, err)
+	if response.Body.Close(); response.StatusCode != http.StatusOK {
+		r.t.Fatalf("compaction gave %s", response.Status)
+	}
+	harness.Must(r.t, r.RestartAPIServer(r.t.Context()))
+	r.proxy.Set(proxy.Faults{})
+	harness.Must(r.t, r.RestartControllerManager(r.t.Context()))
+}
+
+func (r *run) rejectByWebhook() {
+	var calls atomic.Int64
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var review admissionv1.AdmissionReview
+		if err := json.NewDecoder(request.Body).Decode(&review); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: calls.Add(1)%3 == 0}
+		_ = json.NewEncoder(w).Encode(review) // A lost answer is one more rejection.
+	}))
+	defer server.Close()
+	webhooks := r.Kube.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	_, err := webhooks.Create(r.t.Context(), &registrationv1.ValidatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: "rejects"},
+		Webhooks: []registrationv1.ValidatingWebhook{{
+			Name: "rejects.model.test", SideEffects: ptr.To(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.OperationAll},
+				Rule:       registrationv1.Rule{APIGroups: []string{"", rbacv1.GroupName, adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"*/*"}},
+			}},
+			MatchConditions: []registrationv1.MatchCondition{{
+				Name: "controller", Expression: fmt.Sprintf("request.userInfo.username == %q", model.AccountName(adminv1.SystemNamespace, controlplane.ControllerAccount)),
+			}},
+		}},
+	}, metav1.CreateOptions{})
+	harness.Must(r.t, err)
+	time.Sleep(lasts)
+	harness.Must(r.t, webhooks.Delete(r.t.Context(), "rejects", metav1.DeleteOptions{}))
+}
+
+func (r *run) rejectByQuota() {
+	namespace := model.Pick(r.rand, dir, "tenant")
+	r.Run(r.t, "create", "quota", "-n", namespace, "full", "--hard=count/serviceaccounts=0,count/secrets=0,count/rolebindings.rbac.authorization.k8s.io=0")
+	time.Sleep(lasts)
+	r.Run(r.t, "delete", "quota", "-n", namespace, "full")
+}
+
+// editByHand spares only the bystander's own subject and ServiceAccount.
+func (r *run) editByHand() {
+	ctx, ours := r.t.Context(), metav1.ListOptions{LabelSelector: adminv1.LabelNoBackup}
+	isBystander := func(subject rbacv1.Subject) bool { return subject.Name == "bystander" }
+	for range 8 {
+		bindings, err := r.Kube.RbacV1().RoleBindings("").List(ctx, ours)
+		harness.Must(r.t, err)
+		accounts, err := r.Kube.CoreV1().ServiceAccounts("").List(ctx, ours)
+		harness.Must(r.t, err)
+		var errs []error
+
+		if len(bindings.Items) > 0 {
+			binding := model.Pick(r.rand, bindings.Items...)
+			client := r.Kube.RbacV1().RoleBindings(binding.Namespace)
+			if !slices.ContainsFunc(binding.Subjects, isBystander) && r.rand.IntN(2) == 0 {
+				err = client.Delete(ctx, binding.Name, *metav1.NewRVDeletionPrecondition(binding.ResourceVersion))
+			} else {
+				binding.Labels, binding.OwnerReferences = nil, nil
+				binding.Subjects = append(slices.DeleteFunc(binding.Subjects, func(s rbacv1.Subject) bool { return !isBystander(s) }), rbacv1.Subject{Kind: "User", Name: intruder})
+				_, err = client.Update(ctx, &binding, metav1.UpdateOptions{})
+			}
+			errs = append(errs, err)
+		}
+		if sa := model.Pick(r.rand, accounts.Items...); strings.HasPrefix(sa.Name, "user-") && r.rand.IntN(2) == 0 {
+			errs = append(errs, r.Kube.CoreV1().ServiceAccounts(sa.Namespace).Delete(ctx, sa.Name, metav1.DeleteOptions{}))
+		} else {
+			_, err := r.Kube.CoreV1().ServiceAccounts(sa.Namespace).Patch(ctx, sa.Name, types.MergePatchType, []byte(`{"metadata":{"ownerReferences":null}}`), metav1.PatchOptions{})
+			errs = append(errs, err)
+		}
+		ledger := r.Kube.CoreV1().ConfigMaps(adminv1.SystemNamespace)
+		if r.rand.IntN(2) == 0 {
+			errs = append(errs, ledger.DeleteCollection(ctx, metav1.DeleteOptions{}, ours))
+		} else {
+			_, err := ledger.Patch(ctx, "roster-ledger-0", types.MergePatchType, []byte(`{"metadata":{"labels":null}}`), metav1.PatchOptions{})
+			errs = append(errs, err)
+		}
+
+		for _, err := range errs {
+			if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+				harness.Must(r.t, err)
+			}
+		}
+		time.Sleep(lasts / 16)
+	}
+}

@@ -1,0 +1,92 @@
+package faults
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/kuberoster/roster/hack/controlplane"
+	"github.com/kuberoster/roster/hack/harness"
+	"github.com/kuberoster/roster/hack/proxy"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+)
+
+// In each case two changes give nothing when seen in order, and access when only the second is seen.
+func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t, controlplane.Options{})
+	p, kubeconfig := throughProxy(t, c, 0)
+	metrics, err := controlplane.FreeAddress()
+	harness.Must(t, err)
+	c.RunController(t, kubeconfig, "--metrics-bind-address="+metrics)
+	patch := func(kind, name, body string) { c.Run(t, "patch", "-n", dir, kind, name, "--type=merge", "-p", body) }
+	member := func(group string) adminv1.UserSpec {
+		return adminv1.UserSpec{Groups: []adminv1.Membership{{Name: group}}}
+	}
+	whileStalled := func(resource, token, namespace string, changes func()) {
+		t.Helper()
+		c.WaitSilent(t)
+		p.Set(proxy.Faults{Stall: []string{resource}})
+		changes()
+		harness.Consistently(t, time.Second, c.Gets(t.Context(), token, harness.Pods(namespace), http.StatusForbidden))
+		p.Set(proxy.Faults{})
+	}
+	const viewDefault = `{"spec":{"grants":[{"name":"view","clusterRole":"view","namespaces":["default"]}]}}`
+
+	// The second Group is large enough for its members to be confirmed by a list.
+	for group, others := range map[string]int{"few": 1, "many": 120} {
+		c.CreateGroup(t, dir, group, adminv1.GroupSpec{})
+		for i := 1; i < others; i++ {
+			c.CreateUser(t, dir, fmt.Sprint(group, "-", i), member(group))
+		}
+		leaver, stayer := c.Onboard(t, dir, group+"-leaver", member(group)), c.Onboard(t, dir, group+"-stayer", member(group))
+		whileStalled("users", leaver, "default", func() {
+			patch("ruser", group+"-leaver", `{"spec":{"groups":null}}`)
+			patch("rgroup", group, viewDefault)
+			c.WaitStatus(t, stayer, harness.Pods("default"), http.StatusOK)
+		})
+	}
+
+	joiner := c.Onboard(t, dir, "joiner", adminv1.UserSpec{})
+	whileStalled("groups", joiner, "default", func() {
+		patch("rgroup", "few", `{"spec":{"grants":null}}`)
+		patch("ruser", "joiner", `{"spec":{"groups":[{"name":"few"}]}}`)
+	})
+
+	c.Namespace(t, "relabelled", map[string]string{"team": "web"})
+	whileStalled("namespaces", joiner, "relabelled", func() {
+		c.Run(t, "label", "namespace", "relabelled", "team-")
+		patch("ruser", "joiner", `{"spec":{"grants":[{"name":"web","clusterRole":"view","namespaceSelector":{"matchLabels":{"team":"web"}}}]}}`)
+	})
+	whileStalled("users", joiner, "relabelled", func() {
+		patch("ruser", "joiner", `{"spec":{"grants":null}}`)
+		c.Run(t, "label", "namespace", "relabelled", "team=web")
+	})
+
+	// Nor does a stalled watch of bindings hold back a removal from one that was just made.
+	c.WaitSilent(t)
+	p.Set(proxy.Faults{Stall: []string{"rolebindings"}})
+	patch("ruser", "joiner", `{"spec":{"grants":[{"name":"edit","clusterRole":"edit","namespaces":["default"]}]}}`)
+	c.WaitStatus(t, joiner, harness.Secrets("default"), http.StatusOK)
+	patch("ruser", "joiner", `{"spec":{"grants":null}}`)
+	c.WaitStatus(t, joiner, harness.Secrets("default"), http.StatusForbidden)
+
+	// A removal that cannot be written shows in the metric, and finishes when it can.
+	stayer := c.Mint(t, dir, "many-stayer")
+	p.Set(proxy.Faults{Refuse: 2})
+	patch("ruser", "many-stayer", `{"spec":{"groups":null}}`)
+	waitOldestRemoval := func(holds func(float64) bool) {
+		harness.Eventually(t, func() error {
+			values, err := controlplane.Scrape(metrics)
+			if age := values["roster_oldest_pending_removal_seconds"]; err == nil && !holds(age) {
+				return fmt.Errorf("the oldest removal is %v s old", age)
+			}
+			return err
+		})
+	}
+	waitOldestRemoval(func(age float64) bool { return age > 1 })
+	p.Set(proxy.Faults{})
+	c.WaitStatus(t, stayer, harness.Pods("default"), http.StatusForbidden)
+	waitOldestRemoval(func(age float64) bool { return age == 0 })
+}

@@ -1,0 +1,55 @@
+package caches
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+)
+
+// View is the caches as one sync sees them: a Group or namespace stays as it was first read.
+type View struct {
+	cluster
+	// Policy answers from this view.
+	Policy access.Policy
+
+	synced     map[schema.GroupVersionResource]string
+	groups     map[cache.ObjectName]*adminv1.Group
+	namespaces map[string]*corev1.Namespace
+}
+
+// View starts a view. Read Users only after it, so that they are at least as new as it says.
+func (c *Caches) View() *View {
+	v := &View{cluster: cluster{c}, synced: c.synced(), groups: map[cache.ObjectName]*adminv1.Group{}, namespaces: map[string]*corev1.Namespace{}}
+	v.Policy = access.Policy{Directory: c.Policy.Directory, Cluster: v}
+	return v
+}
+
+func (c *Caches) synced() map[schema.GroupVersionResource]string {
+	return map[schema.GroupVersionResource]string{
+		users:      c.Users.GetStore().LastStoreSyncResourceVersion(),
+		groups:     c.Groups.GetStore().LastStoreSyncResourceVersion(),
+		namespaces: c.Namespaces.GetStore().LastStoreSyncResourceVersion(),
+	}
+}
+
+// Group implements access.Cluster.
+func (v *View) Group(namespace, name string) *adminv1.Group {
+	return firstRead(v.groups, cache.NewObjectName(namespace, name), func() *adminv1.Group { return v.cluster.Group(namespace, name) })
+}
+
+// Namespace implements access.Cluster.
+func (v *View) Namespace(name string) *corev1.Namespace {
+	return firstRead(v.namespaces, name, func() *corev1.Namespace { return v.cluster.Namespace(name) })
+}
+
+func firstRead[K comparable, V any](read map[K]V, key K, get func() V) V {
+	value, ok := read[key]
+	if !ok {
+		value = get()
+		read[key] = value
+	}
+	return value
+}
