@@ -34,6 +34,7 @@ import (
 	"github.com/kuberoster/roster/pkg/leader"
 	"github.com/kuberoster/roster/pkg/metrics"
 	"github.com/kuberoster/roster/pkg/preflight"
+	"github.com/kuberoster/roster/pkg/verbosity"
 	"github.com/kuberoster/roster/pkg/version"
 )
 
@@ -86,6 +87,9 @@ func (p *process) run(ctx context.Context) error {
 	}
 	if p.workers < 1 {
 		return errors.New("--workers must be at least 1")
+	}
+	if err := verbosity.Check(klog.FromContext(ctx)); err != nil {
+		return err
 	}
 	config, inCluster, err := p.clientConfig()
 	if err != nil {

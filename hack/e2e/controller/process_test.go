@@ -175,6 +175,7 @@ func testStartUpErrors(t *testing.T, c *harness.Cluster) {
 	refuses("does not accept these credentials", write(&rest.Config{Host: c.Config.Host, BearerToken: "wrong", TLSClientConfig: c.Config.TLSClientConfig}))
 	refuses("no permission to watch users", write(powerless))
 	refuses("--directory-namespace=roster-users", admin, "--directory-namespace=people")
+	refuses("credentials in the log", admin, "-v=8")
 	refuses("https://", admin, "--cluster-url=http://cluster.example")
 	c.Run(t, "delete", "crd", "groups."+adminv1.GroupName)
 	refuses("make install", admin)

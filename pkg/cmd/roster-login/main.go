@@ -27,6 +27,7 @@ import (
 	"github.com/kuberoster/roster/pkg/login/password"
 	"github.com/kuberoster/roster/pkg/login/service"
 	"github.com/kuberoster/roster/pkg/login/web"
+	"github.com/kuberoster/roster/pkg/verbosity"
 	"github.com/kuberoster/roster/pkg/version"
 )
 
@@ -64,9 +65,8 @@ func run(ctx context.Context, o *options, args []string) error {
 		return err
 	}
 	logger := klog.FromContext(ctx)
-	// From -v=8 client-go logs bodies, and these hold tokens, hashes and seeds.
-	if vmodule := flag.Lookup("vmodule"); logger.V(8).Enabled() || vmodule != nil && vmodule.Value.String() != "" {
-		return errors.New("-v above 7, or -vmodule, could put credentials in the log")
+	if err := verbosity.Check(logger); err != nil {
+		return err
 	}
 	settings, err := connect(o)
 	if err != nil {
