@@ -53,6 +53,11 @@ func (c Cluster) Name() string {
 	return fmt.Sprintf("%s-%x", host, digest[:3])
 }
 
+// Entry returns the cluster as a kubeconfig holds it.
+func (c Cluster) Entry() *clientcmdapi.Cluster {
+	return &clientcmdapi.Cluster{Server: c.Server, CertificateAuthorityData: c.CA, TLSServerName: c.TLSServerName}
+}
+
 // New returns a kubeconfig with one context. Its entries are named so that those of other clusters and
 // other Users merge with it without clashing.
 func New(cluster Cluster, userNamespace, userName, defaultNamespace string, auth *clientcmdapi.AuthInfo) *clientcmdapi.Config {
@@ -61,9 +66,7 @@ func New(cluster Cluster, userNamespace, userName, defaultNamespace string, auth
 		name = userNamespace + "/" + name
 	}
 	return &clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{
-			cluster.Name(): {Server: cluster.Server, CertificateAuthorityData: cluster.CA, TLSServerName: cluster.TLSServerName},
-		},
+		Clusters:       map[string]*clientcmdapi.Cluster{cluster.Name(): cluster.Entry()},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: auth},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: cluster.Name(), AuthInfo: name, Namespace: defaultNamespace}},
 		CurrentContext: name,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/login/client"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
@@ -131,6 +132,27 @@ func TestPasswdAndLogout(t *testing.T) {
 	for _, dead := range []string{token.Token, last.Token} {
 		cluster.WaitStatus(t, dead, harness.Pods("bob"), http.StatusUnauthorized)
 	}
+}
+
+func TestRevokedWhileATokenIsCached(t *testing.T) {
+	t.Parallel()
+	r, p, laptop := startReplica(t), newPerson(t, "revoked"), newLaptop(t)
+	elsewhere := p.enrol(r)
+	laptop.logIn(r, p, password)
+	laptop.run("", true, "No resources", "get", "pods")
+	cached := laptop.entry(r, p)
+	_, err := r.ChangePassword(t.Context(), elsewhere.Ticket, protocol.PasswordChange{Password: password, Code: p.unusedCode(), NewPassword: newPassword})
+	must(t, err)
+	cluster.WaitStatus(t, cached.Token, harness.Pods(p.name), http.StatusUnauthorized)
+	laptop.failsAtOnce("your session has ended; run: kubectl roster login")
+
+	// Logging in drops a dead token that nothing has noticed yet.
+	must(t, laptop.cache(r, p).Update(t.Context(), func(entry *client.Entry) error {
+		*entry = cached
+		return nil
+	}))
+	laptop.logIn(r, p, newPassword)
+	laptop.run("", true, "No resources", "get", "pods")
 }
 
 func TestReset(t *testing.T) {

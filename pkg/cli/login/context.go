@@ -18,7 +18,6 @@ import (
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/invite"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
 	"github.com/kuberoster/roster/pkg/login/client"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
@@ -109,9 +108,6 @@ func configFiles(env *cli.Env) *clientcmd.PathOptions {
 // mergeContext adds the login to the kubeconfig and makes it current. A cluster or context that is
 // already there keeps what the person has set on it, such as a proxy or a namespace.
 func mergeContext(env *cli.Env, profile client.Profile, session protocol.Session) (string, error) {
-	if !strings.HasPrefix(session.Cluster.Server, "https://") {
-		return "", errors.New("it named an API server that is not HTTPS")
-	}
 	// Calling the plugin itself saves starting a second kubectl, and its bare name survives upgrades.
 	command := program
 	if _, err := exec.LookPath(program); err != nil {
@@ -119,32 +115,31 @@ func mergeContext(env *cli.Env, profile client.Profile, session protocol.Session
 			return "", err
 		}
 	}
-	added := kubeconfig.New(session.Cluster, session.Directory, session.User, session.DefaultNamespace, &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
+	auth := &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 		APIVersion:      clientauthv1.SchemeGroupVersion.String(),
 		Command:         command,
 		Args:            append([]string{tokenName, "--url=" + profile.URL}, identityArgs(profile)...),
 		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
 		InstallHint:     "This context needs Roster's plugin, " + program + ", on your PATH.",
-	}})
+	}}
 
 	files := configFiles(env)
 	config, err := files.GetStartingConfig()
 	if err != nil {
 		return "", fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	name, context := added.CurrentContext, added.Contexts[added.CurrentContext]
-	if config.Clusters[context.Cluster] == nil {
-		config.Clusters[context.Cluster] = added.Clusters[context.Cluster]
+	// Every name has the host that TLS proved, so whatever a service answers, it reaches only its own entries.
+	host := strings.TrimPrefix(profile.URL, "https://")
+	name, cluster := "roster:"+profile.User+"@"+host, "roster:"+host+"/"+session.Cluster.Name()
+	if config.Clusters[cluster] == nil {
+		config.Clusters[cluster] = session.Cluster.Entry()
 	}
-	auth := added.AuthInfos[context.AuthInfo]
-	if old := config.AuthInfos[context.AuthInfo]; old != nil {
+	if old := config.AuthInfos[name]; old != nil {
 		auth.LocationOfOrigin = old.LocationOfOrigin
 	}
-	if old := config.Contexts[name]; old != nil {
-		old.Cluster, old.AuthInfo = context.Cluster, context.AuthInfo
-		context = old
-	}
-	config.AuthInfos[context.AuthInfo], config.Contexts[name], config.CurrentContext = auth, context, name
+	context := cmp.Or(config.Contexts[name], &clientcmdapi.Context{Namespace: session.DefaultNamespace})
+	context.Cluster, context.AuthInfo = cluster, name
+	config.AuthInfos[name], config.Contexts[name], config.CurrentContext = auth, context, name
 	if err := clientcmd.ModifyConfig(files, *config, false); err != nil {
 		return "", fmt.Errorf("writing the kubeconfig: %w", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/kubeconfig"
@@ -92,7 +93,7 @@ contexts: [{name: work, context: {cluster: work, user: work, namespace: mine}}]
 	}
 
 	profile := client.Profile{URL: logintest.URL, User: "alice", CAFile: "/etc/my ca.crt"}
-	session := protocol.Session{Ticket: "id.secret", User: "alice", Directory: logintest.Directory, DefaultNamespace: "dev", Cluster: kubeconfig.Cluster{Server: "https://api.example.com"}}
+	session := protocol.Session{Ticket: "id.secret", User: "alice", DefaultNamespace: "dev", Cluster: kubeconfig.Cluster{Server: "https://api.example.com"}}
 	name, err := mergeContext(env, profile, session)
 	must(t, err)
 	if found, err := currentProfile(env); err != nil || loginLine(found) != loginLine(profile) {
@@ -102,7 +103,8 @@ contexts: [{name: work, context: {cluster: work, user: work, namespace: mine}}]
 	// What the person then sets survives the next login.
 	config, err := clientcmd.LoadFromFile(first)
 	must(t, err)
-	config.Contexts[name].Namespace, config.Clusters[session.Cluster.Name()].ProxyURL = "chosen", "socks5://localhost:1080"
+	cluster := config.Contexts[name].Cluster
+	config.Contexts[name].Namespace, config.Clusters[cluster].ProxyURL = "chosen", "socks5://localhost:1080"
 	must(t, clientcmd.WriteToFile(*config, first))
 	before, _ := os.ReadFile(first)
 	_, err = mergeContext(env, profile, session)
@@ -113,7 +115,7 @@ contexts: [{name: work, context: {cluster: work, user: work, namespace: mine}}]
 
 	delete(config.Contexts, name)
 	delete(config.AuthInfos, name)
-	delete(config.Clusters, session.Cluster.Name())
+	delete(config.Clusters, cluster)
 	config.CurrentContext = "work"
 	original, err := clientcmd.Load([]byte(theirs))
 	must(t, err)
@@ -123,9 +125,32 @@ contexts: [{name: work, context: {cluster: work, user: work, namespace: mine}}]
 	if diff := cmp.Diff(string(want)+others, string(rest)+string(untouched)); diff != "" {
 		t.Error(diff)
 	}
+}
 
-	session.Cluster.Server = "http://api.example.com"
-	if _, err := mergeContext(env, profile, session); err == nil {
-		t.Error("tokens would go over plain HTTP")
+func TestAServiceReachesOnlyItsOwnEntries(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config")
+	t.Setenv("KUBECONFIG", path)
+	env, cluster := cli.NewEnv(genericiooptions.NewTestIOStreamsDiscard()), kubeconfig.Cluster{Server: "https://api.example.com"}
+	issued := kubeconfig.New(cluster, logintest.Directory, "alice", "dev", &clientcmdapi.AuthInfo{Token: "issued"})
+	must(t, clientcmd.WriteToFile(*issued, path))
+
+	// Both services claim the User and the cluster of the kubeconfig that was issued.
+	hosts, names := []string{"other.example.net", "login.example.com"}, map[string]string{}
+	for _, host := range hosts {
+		cluster.TLSServerName = host
+		name, err := mergeContext(env, client.Profile{URL: "https://" + host, User: "alice"}, protocol.Session{User: "alice", Cluster: cluster})
+		must(t, err)
+		names[host] = name
+	}
+	config, err := clientcmd.LoadFromFile(path)
+	must(t, err)
+	if config.AuthInfos[issued.CurrentContext].Token != "issued" {
+		t.Error("the issued token is lost")
+	}
+	for host, name := range names {
+		context := config.Contexts[name]
+		if args, serverName := config.AuthInfos[context.AuthInfo].Exec.Args, config.Clusters[context.Cluster].TLSServerName; args[1] != "--url=https://"+host || serverName != host {
+			t.Errorf("the login at %s runs %q and expects the server name %q", host, args, serverName)
+		}
 	}
 }

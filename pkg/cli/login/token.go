@@ -1,6 +1,7 @@
 package login
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -23,7 +24,6 @@ func tokenCommand(env *cli.Env) *cobra.Command {
 		Long:  "Print an ExecCredential for a login, renewing its token if need be. With no --url it is the current context's login.",
 		Args:  cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			ctx := cmd.Context()
 			var profile client.Profile
 			if flags.url == "" {
 				profile, err = currentProfile(env)
@@ -33,13 +33,7 @@ func tokenCommand(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			entry, err := profile.Token(ctx)
-			if ask := newPrompter(env); errors.Is(err, client.ErrNoSession) && ask.terminal() && mayPrompt() {
-				env.Notef("Sign in again as %s at %s.", profile.User, profile.URL)
-				if err = signInAgain(cmd, ask, profile); err == nil {
-					entry, err = profile.Token(ctx)
-				}
-			}
+			entry, err := currentToken(cmd.Context(), newPrompter(env), profile)
 			if err != nil {
 				return explain(profile, err)
 			}
@@ -54,22 +48,36 @@ func tokenCommand(env *cli.Env) *cobra.Command {
 	return cmd
 }
 
-// signInAgain prompts with the cache unlocked, so that runs with no terminal still fail at once.
-func signInAgain(cmd *cobra.Command, ask *prompter, profile client.Profile) error {
+func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (client.Entry, error) {
+	cache, err := profile.Cache()
+	if err != nil {
+		return client.Entry{}, err
+	}
+	// Running the plugin a second time is kubectl's only sign that the API server refused a token. That
+	// request has failed by then, so a prompt would not save it.
+	info, byKubectl := os.LookupEnv("KUBERNETES_EXEC_INFO")
+	if byKubectl && cache.AskedAgain(os.Getppid()) {
+		return profile.Recheck(ctx)
+	}
+	// The calling program may have kept standard input for itself.
+	var request clientauthv1.ExecCredential
+	mayPrompt := ask.terminal() && (!byKubectl || json.Unmarshal([]byte(info), &request) == nil && request.Spec.Interactive)
+	if entry, err := profile.Token(ctx); !errors.Is(err, client.ErrNoSession) || !mayPrompt {
+		return entry, err
+	}
+
+	// The cache is unlocked meanwhile, so that runs with no terminal still fail at once.
+	ask.env.Notef("Sign in again as %s at %s.", profile.User, profile.URL)
 	service, err := profile.Client()
 	if err != nil {
-		return err
+		return client.Entry{}, err
 	}
-	session, err := signIn(cmd.Context(), ask, service, profile.User)
+	session, err := signIn(ctx, ask, service, profile.User)
+	if err == nil {
+		err = profile.Save(ctx, service, session)
+	}
 	if err != nil {
-		return err
+		return client.Entry{}, err
 	}
-	return profile.Save(cmd.Context(), service, session)
-}
-
-// mayPrompt is false if the calling program has kept standard input for itself.
-func mayPrompt() bool {
-	info, called := os.LookupEnv("KUBERNETES_EXEC_INFO")
-	var request clientauthv1.ExecCredential
-	return !called || json.Unmarshal([]byte(info), &request) == nil && request.Spec.Interactive
+	return profile.Token(ctx)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -71,7 +72,8 @@ func run(ctx context.Context, o *options, args []string) error {
 	if err != nil {
 		return err
 	}
-	server := web.NewServer(web.Options{Service: service.New(settings), URL: o.url, TrustedProxies: o.trustedProxies})
+	logins := service.New(settings)
+	server := web.NewServer(web.Options{Service: logins, URL: o.url, TrustedProxies: o.trustedProxies})
 	server.ErrorLog = klog.NewStandardLogger("INFO")
 	if !o.insecureHTTP {
 		if server.TLSConfig, err = web.TLSConfig(logger, o.certFile, o.keyFile); err != nil {
@@ -93,6 +95,11 @@ func run(ctx context.Context, o *options, args []string) error {
 		return err
 	}
 	logger.Info("Serving", "address", listener.Addr().String(), "url", o.url, "directory", o.directory, "version", version.Version)
+	var checks sync.WaitGroup
+	defer checks.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	checks.Go(func() { logins.CheckDownloads(ctx) })
 	return serve(ctx, server, listener)
 }
 

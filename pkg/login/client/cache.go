@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -70,6 +71,21 @@ func (c Cache) Update(ctx context.Context, change func(*Entry) error) error {
 		}
 	}
 	return err
+}
+
+// AskedAgain notes that a process has asked for a token, and reports whether it was the last to do so,
+// moments ago. It is a hint, so it takes no lock and any failure means no.
+func (c Cache) AskedAgain(pid int) bool {
+	path, asker := c.Path+".asker", strconv.Itoa(pid)
+	last, _ := os.ReadFile(path)
+	again := string(last) == asker && writtenWithin(path, time.Minute)
+	_ = os.WriteFile(path, []byte(asker), 0o600)
+	return again
+}
+
+func writtenWithin(path string, span time.Duration) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) < span
 }
 
 func (c Cache) write(entry Entry) error {

@@ -12,12 +12,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/kuberoster/roster/pkg/invite"
 	"github.com/kuberoster/roster/pkg/login/protocol"
+	"github.com/kuberoster/roster/pkg/safetext"
 )
 
 const (
@@ -69,12 +72,12 @@ func (c *Client) Invitation(ctx context.Context, token string) (protocol.Invitat
 
 // Accept spends an invite.
 func (c *Client) Accept(ctx context.Context, request protocol.Acceptance) (protocol.Session, error) {
-	return post[protocol.Session](ctx, c, protocol.PathAccept, "", request)
+	return c.session(ctx, protocol.PathAccept, "", request)
 }
 
 // SignIn starts a session.
 func (c *Client) SignIn(ctx context.Context, request protocol.SignIn) (protocol.Session, error) {
-	return post[protocol.Session](ctx, c, protocol.PathSignIn, "", request)
+	return c.session(ctx, protocol.PathSignIn, "", request)
 }
 
 // Token renews a session's token.
@@ -88,7 +91,7 @@ func (c *Client) Token(ctx context.Context, ticket string) (protocol.Token, erro
 
 // ChangePassword ends every session and returns a new one.
 func (c *Client) ChangePassword(ctx context.Context, ticket string, request protocol.PasswordChange) (protocol.Session, error) {
-	return post[protocol.Session](ctx, c, protocol.PathPassword, ticket, request)
+	return c.session(ctx, protocol.PathPassword, ticket, request)
 }
 
 // SignOut ends a session. One that has already ended is no error.
@@ -97,6 +100,22 @@ func (c *Client) SignOut(ctx context.Context, ticket string) error {
 		return err
 	}
 	return nil
+}
+
+// session checks what goes into the kubeconfig, from where kubectl and shell prompts print it as it is.
+func (c *Client) session(ctx context.Context, path, ticket string, in any) (protocol.Session, error) {
+	s, err := post[protocol.Session](ctx, c, path, ticket, in)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	address := s.Cluster.Server + s.Cluster.Name() + s.Cluster.TLSServerName
+	if !strings.HasPrefix(s.Cluster.Server, "https://") || address != safetext.Line(address) {
+		return protocol.Session{}, fmt.Errorf("%s did not name an API server by an HTTPS address", c.url)
+	}
+	if s.Ticket == "" || len(validation.IsDNS1123Subdomain(s.User)) > 0 || len(validation.IsDNS1123Label(s.DefaultNamespace)) > 0 {
+		return protocol.Session{}, fmt.Errorf("%s sent a session with no usable ticket, username or namespace", c.url)
+	}
+	return s, nil
 }
 
 func post[Out any](ctx context.Context, c *Client, path, ticket string, in any) (out Out, err error) {

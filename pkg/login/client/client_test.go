@@ -110,6 +110,51 @@ func TestRenewal(t *testing.T) {
 	}
 }
 
+func TestRecheck(t *testing.T) {
+	var renewals atomic.Int32
+	p, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(protocol.Token{Token: fmt.Sprint("token-", renewals.Add(1)), ExpiresInSeconds: 900})
+	})
+	cache, err := p.Cache()
+	must(t, err)
+	if cache.AskedAgain(1) || cache.AskedAgain(2) || !cache.AskedAgain(2) {
+		t.Error("only the same process asks again")
+	}
+	for i, step := range []struct {
+		age  time.Duration
+		want string
+	}{{0, "token-1"}, {-time.Hour, "token-1"}, {time.Hour, "token-2"}} {
+		must(t, os.Chtimes(cache.Path, time.Time{}, time.Now().Add(-step.age)))
+		if entry, err := p.Recheck(t.Context()); err != nil || entry.Token != step.want {
+			t.Errorf("step %d: have %q, %v; want %q", i, entry.Token, err, step.want)
+		}
+	}
+}
+
+func TestASessionIsChecked(t *testing.T) {
+	for name, spoil := range map[string]func(*protocol.Session){
+		"":                nil,
+		"plain HTTP":      func(s *protocol.Session) { s.Cluster.Server = "http://api.example.com" },
+		"an active URL":   func(s *protocol.Session) { s.Cluster.Server += "/\x1b[2J" },
+		"an encoded host": func(s *protocol.Session) { s.Cluster.Server += "%C2%9B" },
+		"a server name":   func(s *protocol.Session) { s.Cluster.TLSServerName = "\x1b[2J" },
+		"another's name":  func(s *protocol.Session) { s.User = "alice@login.example.com" },
+		"a namespace":     func(s *protocol.Session) { s.DefaultNamespace = "$(id)" },
+		"no ticket":       func(s *protocol.Session) { s.Ticket = "" },
+	} {
+		session := protocol.Session{Ticket: "id.secret", User: "alice", DefaultNamespace: "dev"}
+		if session.Cluster.Server = "https://api.example.com"; spoil != nil {
+			spoil(&session)
+		}
+		body, err := json.Marshal(session)
+		must(t, err)
+		client := &Client{url: logintest.URL, http: &http.Client{Transport: answer{http.StatusOK, string(body)}}}
+		if _, err := client.SignIn(t.Context(), protocol.SignIn{}); (err == nil) != (spoil == nil) {
+			t.Errorf("%q: have %v", name, err)
+		}
+	}
+}
+
 func TestCacheIsPrivate(t *testing.T) {
 	p, _ := serve(t, nil)
 	files, err := filepath.Glob(filepath.Join(p.CacheDir, "*"))

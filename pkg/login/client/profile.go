@@ -13,6 +13,9 @@ const (
 	renewMargin = 2 * time.Minute
 	// renewTimeout includes the wait for the lock, so that parallel runs do not time out one after another.
 	renewTimeout = 15 * time.Second
+	// Some programs ask for a token again with no cause, so a recheck is brief and seldom.
+	recheckTimeout  = 3 * time.Second
+	recheckInterval = 5 * time.Second
 )
 
 // ErrNoSession means that the person must log in.
@@ -30,9 +33,12 @@ type Profile struct {
 // Client returns a client for the profile's service.
 func (p Profile) Client() (*Client, error) { return New(p.URL, p.CAFile) }
 
+// Cache returns the profile's cache.
+func (p Profile) Cache() (Cache, error) { return OpenCache(p.CacheDir, p.URL, p.User) }
+
 // update erases a session that the service says has ended.
 func (p Profile) update(ctx context.Context, change func(*Entry) error) error {
-	cache, err := OpenCache(p.CacheDir, p.URL, p.User)
+	cache, err := p.Cache()
 	if err != nil {
 		return err
 	}
@@ -47,7 +53,7 @@ func (p Profile) update(ctx context.Context, change func(*Entry) error) error {
 
 // Cached returns the stored session, or ErrNoSession. It makes no request.
 func (p Profile) Cached() (Entry, error) {
-	cache, err := OpenCache(p.CacheDir, p.URL, p.User)
+	cache, err := p.Cache()
 	if err != nil {
 		return Entry{}, err
 	}
@@ -60,22 +66,42 @@ func (p Profile) Cached() (Entry, error) {
 
 // Token returns an entry with a token that is good, renewing it only when it is about to expire.
 func (p Profile) Token(ctx context.Context) (Entry, error) {
-	fresh := func(entry Entry) bool { return p.Now().Add(renewMargin).Before(entry.TokenExpires) }
-	result, err := p.Cached()
-	if err != nil || fresh(result) {
-		return result, err
+	cached, err := p.Cached()
+	if err != nil || p.fresh(cached) {
+		return cached, err
 	}
+	return p.renew(ctx, cached, renewTimeout)
+}
+
+// Recheck is Token for a caller whose token may have been refused: it asks the service, which knows
+// whether the session has ended.
+func (p Profile) Recheck(ctx context.Context) (Entry, error) {
+	cache, err := p.Cache()
+	if err != nil {
+		return Entry{}, err
+	}
+	if cached, err := cache.Read(); err == nil && p.fresh(cached) && !writtenWithin(cache.Path, recheckInterval) {
+		return p.renew(ctx, cached, recheckTimeout)
+	}
+	return p.Token(ctx)
+}
+
+func (p Profile) fresh(entry Entry) bool { return p.Now().Add(renewMargin).Before(entry.TokenExpires) }
+
+// renew replaces the old entry's token, unless another process just has.
+func (p Profile) renew(ctx context.Context, old Entry, timeout time.Duration) (Entry, error) {
 	client, err := p.Client()
 	if err != nil {
 		return Entry{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, renewTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	result := old
 	err = p.update(ctx, func(entry *Entry) error {
 		if entry.Ticket == "" {
 			return ErrNoSession
 		}
-		if !fresh(*entry) {
+		if entry.Token == old.Token || !p.fresh(*entry) {
 			asked := p.Now()
 			token, err := client.Token(ctx, entry.Ticket)
 			if err != nil {

@@ -65,7 +65,6 @@ type Session struct {
 	Ticket           string             `json:"ticket"`
 	Expires          time.Time          `json:"expiresAt"`
 	User             string             `json:"user"`
-	Directory        string             `json:"directory"`
 	DefaultNamespace string             `json:"defaultNamespace"`
 	Cluster          kubeconfig.Cluster `json:"cluster"`
 }

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -194,5 +195,42 @@ func TestDownloadsAreBounded(t *testing.T) {
 		if last := sessions[19]; last.Expires.After(login.Session().Expires) || last.Device != strings.Repeat("é", 64) {
 			t.Errorf("the last download is %+v", last.Details)
 		}
+	})
+}
+
+func TestDownloadsEndWithADeclaredPassword(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		alice, old := f.enrol("alice", f.declare(right))
+		_, bob := f.enrol("bob", adminv1.UserSpec{})
+		download := func(login *service.Login, device string) {
+			_, err := login.Kubeconfig(t.Context(), device)
+			must(t, err)
+		}
+		download(old, "old")
+		download(bob, "bob's")
+		sa, err := f.Core.ServiceAccounts(alice.Namespace).Get(t.Context(), alice.Name, metav1.GetOptions{})
+		must(t, err)
+		_, _, err = session.Store{Core: f.Core}.Issue(t.Context(), alice, sa, session.Details{Origin: session.OriginKubeconfig, Device: "issued"}, time.Hour, time.Now())
+		must(t, err)
+		expectDevices := func(want ...string) {
+			t.Helper()
+			time.Sleep(16 * time.Minute)
+			var have []string
+			for _, secret := range f.Secrets(session.Kind) {
+				if s := session.FromSecret(&secret); s.Origin == session.OriginKubeconfig {
+					have = append(have, s.Device)
+				}
+			}
+			if slices.Sort(have); !slices.Equal(have, want) {
+				t.Errorf("have %q, want %q", have, want)
+			}
+		}
+		go f.service.CheckDownloads(t.Context())
+		go f.failing("get").CheckDownloads(t.Context()) // An outage ends nothing.
+		expectDevices("bob's", "issued", "old")
+
+		f.declare(wrong)
+		download(f.try(f.service, wrong, f.code(), ""), "new")
+		expectDevices("bob's", "issued", "new")
 	})
 }

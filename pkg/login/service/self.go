@@ -9,8 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -57,7 +55,7 @@ func (l *Login) Describe(ctx context.Context) protocol.Session {
 	}
 	options := l.service.options
 	return protocol.Session{
-		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name, Directory: options.Directory,
+		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name,
 		DefaultNamespace: kubeconfig.DefaultNamespace(l.user, options.Directory, claims), Cluster: options.Cluster,
 	}
 }
@@ -79,28 +77,4 @@ func (l *Login) EndSession(ctx context.Context, id string) error {
 	}
 	l.caller.subject = found.ID
 	return l.service.sessions.Delete(ctx, found)
-}
-
-// Kubeconfig returns a kubeconfig that needs no plugin. Its one token has a session of its own, which
-// ends when a login from the plugin made at the same moment as this one would.
-func (l *Login) Kubeconfig(ctx context.Context, device string) ([]byte, error) {
-	s, now := l.service, time.Now()
-	ctx, cancel := detach(ctx)
-	defer cancel()
-	if err := s.makeRoom(ctx, l.person, l.session.ID); err != nil {
-		return nil, err
-	}
-	details := session.Details{Origin: session.OriginKubeconfig, Device: label(device), Issuer: issuer}
-	issued, token, err := s.sessions.Issue(ctx, l.user, l.account, details, l.session.Created.Add(s.options.SessionTTL).Sub(now), now)
-	if err != nil {
-		return nil, err
-	}
-	// A reset or a password change writes first and lists sessions second. Here it is the other way round,
-	// so either that list has the new session or this check sees that write.
-	if _, err := s.Resume(ctx, l.caller, l.Ticket()); err != nil {
-		return nil, errors.Join(err, s.sessions.Delete(ctx, issued))
-	}
-	l.caller.subject = issued.ID
-	about := l.Describe(ctx)
-	return clientcmd.Write(*kubeconfig.New(about.Cluster, about.Directory, about.User, about.DefaultNamespace, &clientcmdapi.AuthInfo{Token: token.Value}))
 }

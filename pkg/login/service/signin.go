@@ -54,10 +54,12 @@ func (s *Service) authenticate(ctx context.Context, caller *Caller, name, guess,
 	}
 	padding := failureTime - time.Since(started)
 	right, err := s.verify(ctx, p, guess)
+	answerAt := time.Now().Add(padding)
 	if err != nil {
+		// A stranger can make the hasher busy, so that answer is padded too.
+		time.Sleep(padding)
 		return nil, err
 	}
-	answerAt := time.Now().Add(padding)
 
 	if p != nil {
 		// The verdict counts only once it is stored, or guesses sent at once would outrun the throttle.

@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -19,6 +20,7 @@ import (
 	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
 	"github.com/kuberoster/roster/pkg/invite"
 	"github.com/kuberoster/roster/pkg/login/logintest"
+	"github.com/kuberoster/roster/pkg/login/password"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
 	"github.com/kuberoster/roster/pkg/session"
@@ -73,6 +75,33 @@ func TestFailuresLookAlike(t *testing.T) {
 		}
 		if len(answers) != 1 {
 			t.Errorf("the answers or their times differ: %q", answers)
+		}
+	})
+}
+
+type busyHasher struct{ logintest.Hasher }
+
+func (busyHasher) Verify(context.Context, string, string) (bool, error) {
+	return false, password.ErrBusy
+}
+
+func TestABusyServiceGivesNoNameAway(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.enrol("alice", adminv1.UserSpec{})
+		options := f.Replica(func(clienttesting.Action) error {
+			time.Sleep(30 * time.Millisecond)
+			return nil
+		})
+		options.Hasher = busyHasher{}
+		took := func(user string) time.Duration {
+			started := time.Now()
+			if _, err := f.signIn(service.New(options), user, wrong, ""); !errors.Is(err, password.ErrBusy) {
+				t.Fatalf("have %v", err)
+			}
+			return time.Since(started)
+		}
+		if known, unknown := took("alice"), took("nobody"); known != unknown {
+			t.Errorf("a User takes %s, and another name %s", known, unknown)
 		}
 	})
 }
