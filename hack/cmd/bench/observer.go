@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -78,19 +79,31 @@ func (o *observer) count(object any, by int) {
 }
 
 // watchReady scans the watch's text: decoding it would take a core from the system under test.
-func (o *observer) watchReady(s *stage, fromVersion string) (stop func()) {
-	stream := must(s.Roster.AdminV1().RESTClient().Get().Resource("users").Param("watch", "true").Param("resourceVersion", fromVersion).Stream(s.ctx))
+func (o *observer) watchReady(s *stage, version string) (stop func()) {
+	ctx, stop := context.WithCancel(s.ctx)
+	field := func(event []byte, start string) string {
+		_, rest, _ := bytes.Cut(event, []byte(start))
+		value, _, _ := bytes.Cut(rest, []byte(`"`))
+		return string(value)
+	}
 	go func() {
-		lines := bufio.NewScanner(stream)
-		lines.Buffer(nil, 4<<20)
-		for lines.Scan() {
-			if _, rest, named := bytes.Cut(lines.Bytes(), []byte(`"name":"person-`)); named && bytes.Contains(rest, []byte(`"status":"True","type":"Ready"`)) {
-				name := string(rest[:bytes.IndexByte(rest, '"')])
-				o.update(func() { o.ready[name] = true })
+		// The server ends a watch that falls behind for a moment, so this one resumes.
+		for {
+			stream, err := s.Roster.AdminV1().RESTClient().Get().Resource("users").Param("watch", "true").Param("resourceVersion", version).Stream(ctx)
+			if err != nil {
+				return // The run is over, or will give up waiting.
 			}
+			for events := bufio.NewScanner(stream); events.Scan(); {
+				event := events.Bytes()
+				version = cmp.Or(field(event, `"resourceVersion":"`), version)
+				if bytes.Contains(event, []byte(`"status":"True","type":"Ready"`)) {
+					o.update(func() { o.ready[field(event, `"name":"person-`)] = true })
+				}
+			}
+			stream.Close()
 		}
 	}()
-	return func() { stream.Close() }
+	return stop
 }
 
 // until returns when the condition first held, or errLimit.
