@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -37,6 +38,8 @@ import (
 	"github.com/kuberoster/roster/pkg/verbosity"
 	"github.com/kuberoster/roster/pkg/version"
 )
+
+const gcPercent = 40
 
 type options struct {
 	kubeconfig, master, directory, clusterURL string
@@ -70,6 +73,10 @@ func main() {
 		return
 	}
 
+	// The heap is nearly all long-lived cache, which Go's default would double.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	err := p.run(ctx)
 	signalled := ctx.Err() != nil
@@ -140,6 +147,8 @@ func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error
 	raw, err := loader.RawConfig()
 	// The server's priority and fairness does the throttling; --workers bounds the requests in flight.
 	config.QPS, config.UserAgent = -1, "roster/"+version.Version
+	// Next to the API server, compression costs both sides more than it saves.
+	config.DisableCompression = true
 	return config, len(raw.Clusters) == 0 && p.master == "", err
 }
 
