@@ -32,10 +32,6 @@ import (
 	"github.com/kuberoster/roster/pkg/status"
 )
 
-// watchGap is how soon a sync looks again for a ServiceAccount that it made. Its event normally comes
-// at once, but none does if it is deleted again while the watch is down.
-const watchGap = 10 * time.Second
-
 // Controller gives each active User a ServiceAccount, and runs the loops that build on it.
 type Controller struct {
 	kube        kubernetes.Interface
@@ -68,6 +64,11 @@ func NewController(ctx context.Context, clients caches.Clients, c *caches.Caches
 
 	caches.Watch(c, c.Users, controller.enqueueUser)
 	caches.Watch(c, c.ServiceAccounts, controller.handleServiceAccount)
+	c.WatchGuard(func() {
+		for _, user := range caches.List(c.Users) {
+			controller.enqueueUser(nil, user)
+		}
+	})
 	caches.WatchChanges(c, c.Users, func(before, after *adminv1.User) { logChange(klog.FromContext(ctx), before, after) })
 	return controller
 }
@@ -119,12 +120,16 @@ func (c *Controller) syncHandler(ctx context.Context, key string) error {
 		return err
 	}
 	if c.ledger.Awaited(cache.NewObjectName(namespace, name)) {
-		c.workqueue.AddAfter(key, watchGap)
+		c.workqueue.AddAfter(key, caches.WatchGap)
 		return nil
 	}
 	user, err := c.usersLister.Users(namespace).Get(name)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
+	}
+	if c.caches.BindingOwner() == nil {
+		// Roster is being uninstalled, and the watch of Users may end before it has shown them all go.
+		user = nil
 	}
 	sa := caches.Get(c.caches.ServiceAccounts, cache.NewObjectName(namespace, name))
 	now := c.clock.Now()
@@ -138,9 +143,10 @@ func (c *Controller) syncHandler(ctx context.Context, key string) error {
 		return c.deleteServiceAccount(ctx, sa, user, cause)
 	case !active || account.Reserved(name):
 		return nil
+	case sa == nil && c.ledger.Tainted(cache.NewObjectName(namespace, name)):
+		return queue.ErrRetry
 	case sa == nil:
-		c.workqueue.AddAfter(key, watchGap)
-		return c.createServiceAccount(ctx, user)
+		return c.workqueue.GiveWay(ctx, key, func(ctx context.Context) error { return c.createServiceAccount(ctx, user) })
 	case account.BelongsTo(sa, user) && metav1.GetControllerOfNoCopy(sa) == nil:
 		return c.restoreOwner(ctx, sa, user)
 	default:
@@ -180,7 +186,9 @@ func (c *Controller) createServiceAccount(ctx context.Context, user *adminv1.Use
 	if err != nil {
 		return fmt.Errorf("creating the ServiceAccount: %w", err)
 	}
-	c.ledger.Created(sa)
+	if !c.ledger.Created(sa) {
+		c.workqueue.AddAfter(cache.MetaObjectToName(sa).String(), caches.WatchGap)
+	}
 	return nil
 }
 

@@ -51,6 +51,22 @@ spec:
           (!(k in variables.before) || timestamp(variables.after[k]) <= timestamp(variables.before[k])) ||
         k == 'kubeconfigSecret' && !(k in variables.after) ||
         k in variables.narrowed))
+  # A server-side apply that changes nothing still makes its author an owner of what it repeats, and
+  # that would then survive when its first owner drops it.
+  - name: owners
+    expression: >-
+      [object, oldObject].map(o, o == null || !has(o.metadata.managedFields) ? dyn([]) :
+        dyn(o).metadata.managedFields.filter(m, has(m.manager) && has(m.fieldsV1) && 'f:spec' in m.fieldsV1))
+  - name: pinsAccess
+    expression: >-
+      oldObject != null && variables.owners[0].exists(m, m.fieldsV1['f:spec'].exists(k,
+        k in ['f:grants', 'f:groups', 'f:externalSubjects'] ?
+          m.fieldsV1['f:spec'][k].exists(item, '.' in m.fieldsV1['f:spec'][k][item] &&
+            !variables.owners[1].exists(was, was.manager == m.manager && was.operation == m.operation &&
+              k in was.fieldsV1['f:spec'] && item in was.fieldsV1['f:spec'][k] && '.' in was.fieldsV1['f:spec'][k][item])) :
+          !(k in ['.', 'f:nickname', 'f:email', 'f:tel', 'f:isActive', 'f:expiresAt'] ||
+            k == 'f:isAdmin' && !variables.after.isAdmin ||
+            variables.owners[1].exists(was, was.manager == m.manager && was.operation == m.operation && k in was.fieldsV1['f:spec']))))
   - name: needed
     expression: >-
       ' needs the verb "bind" on clusterroles.rbac.authorization.k8s.io ' +
@@ -59,6 +75,9 @@ spec:
   - expression: variables.mayBind || size(variables.guarded) == 0
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
+    reason: Forbidden
+  - expression: variables.mayBind || !variables.pinsAccess
+    messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
     reason: Forbidden
   - expression: oldObject != null || request.kind.kind == 'User' || variables.mayBind
     messageExpression: "'creating a ' + request.kind.kind + variables.needed"

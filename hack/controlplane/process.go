@@ -72,6 +72,9 @@ func (p *Process) Stop() error {
 	return nil
 }
 
+// LogFile returns the path of the file that Log reads.
+func (p *Process) LogFile() string { return p.log }
+
 // Log returns all that the process has printed.
 func (p *Process) Log() string {
 	data, err := os.ReadFile(p.log)

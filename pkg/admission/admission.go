@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
 // Name is the name of both the policy and its binding.
@@ -39,11 +42,19 @@ func Check(policy *admissionv1.ValidatingAdmissionPolicy, binding *admissionv1.V
 		binding.Spec.PolicyName != Name,
 		!slices.Contains(binding.Spec.ValidationActions, admissionv1.Deny):
 		return errors.New("the admission policy does not deny")
-	case len(policy.Spec.MatchConditions) > 0, exempts(policy.Spec.MatchConstraints), exempts(binding.Spec.MatchResources),
+	case !covers(policy.Spec.MatchConstraints), policy.Spec.ParamKind != nil, len(policy.Spec.MatchConditions) > 0, exempts(policy.Spec.MatchConstraints), exempts(binding.Spec.MatchResources),
 		binding.Spec.MatchResources != nil && len(binding.Spec.MatchResources.ResourceRules) > 0:
 		return errors.New("the admission policy exempts some requests")
 	}
 	return nil
+}
+
+func covers(match *admissionv1.MatchResources) bool {
+	return match != nil && slices.ContainsFunc(match.ResourceRules, func(rule admissionv1.NamedRuleWithOperations) bool {
+		return len(rule.ResourceNames) == 0 && slices.Contains(rule.APIGroups, adminv1.GroupName) && slices.Contains(rule.APIVersions, "*") &&
+			sets.New(rule.Operations...).HasAll(admissionv1.Create, admissionv1.Update) && sets.New(rule.Resources...).HasAll("users", "groups") &&
+			(rule.Scope == nil || *rule.Scope != admissionv1.ClusterScope)
+	})
 }
 
 func exempts(match *admissionv1.MatchResources) bool {

@@ -8,6 +8,7 @@ package bindings
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,8 +41,9 @@ type Controller struct {
 	arrivals arrivals
 
 	// mu is taken inside the queue's lock, so nothing is queued while it is held.
-	mu       sync.RWMutex
-	targets  map[access.Target]*state
+	mu sync.RWMutex
+	// targets is by namespace first.
+	targets  map[string]map[access.Target]*state
 	onChange func(cache.ObjectName)
 }
 
@@ -71,13 +73,14 @@ type todo struct {
 func New(rbac rbacclient.RbacV1Interface, c *caches.Caches, l *ledger.Ledger, recorder record.EventRecorder, clock clock.WithTicker) *Controller {
 	controller := &Controller{
 		client: client{rbac}, caches: c, ledger: l, recorder: recorder, clock: clock,
-		arrivals: arrivals{wake: make(chan struct{}, 1)}, targets: map[access.Target]*state{}, onChange: func(cache.ObjectName) {},
+		arrivals: arrivals{wake: make(chan struct{}, 1)}, targets: map[string]map[access.Target]*state{}, onChange: func(cache.ObjectName) {},
 	}
 	controller.Queue = queue.New(queue.Config[access.Target]{
 		Name: "bindings", Clock: clock, Removal: controller.removalWaits,
 		Namespace: func(target access.Target) string { return target.Namespace },
 	})
 	controller.watch()
+	l.HoldWhile(controller.Lists)
 	return controller
 }
 
@@ -98,7 +101,7 @@ func (c *Controller) Run(ctx context.Context, workers int, accountsIdle func() <
 func (c *Controller) Bound(user cache.ObjectName, target access.Target) (bool, error) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	s := c.targets[target]
+	s := c.targets[target.Namespace][target]
 	if s == nil {
 		return false, nil
 	}
@@ -108,10 +111,27 @@ func (c *Controller) Bound(user cache.ObjectName, target access.Target) (bool, e
 	return false, s.failure
 }
 
+// Lists reports whether any of Roster's bindings has a ServiceAccount of the name as a subject.
+func (c *Controller) Lists(name cache.ObjectName) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	subject := subjectOf(name)
+	has := func(binding *rbacv1.RoleBinding) bool { return slices.Contains(binding.Subjects, subject) }
+	for _, targets := range c.targets {
+		for target, s := range targets {
+			neverSynced := s.versions == nil
+			if _, bound := s.bound[subject]; bound || (neverSynced && slices.ContainsFunc(c.caches.Bindings(target), has)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (c *Controller) removalWaits(target access.Target) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	s := c.targets[target]
+	s := c.targets[target.Namespace][target]
 	return s != nil && (s.removal || s.expired(c.clock.Now()))
 }
 
@@ -123,10 +143,13 @@ func (s *state) expired(now time.Time) bool {
 func (c *Controller) edit(target access.Target, change func(*state)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := c.targets[target]
+	s := c.targets[target.Namespace][target]
 	if s == nil {
 		s = &state{}
-		c.targets[target] = s
+		if c.targets[target.Namespace] == nil {
+			c.targets[target.Namespace] = map[access.Target]*state{}
+		}
+		c.targets[target.Namespace][target] = s
 	}
 	change(s)
 }

@@ -110,7 +110,11 @@ func (c *Controller) groupChanged(before, after *adminv1.Group) {
 }
 
 func (c *Controller) namespaceChanged(namespace string) {
-	for _, target := range c.caches.BoundIn(namespace) {
+	// Not the cache of bindings: it lacks one that is being written right now.
+	c.mu.RLock()
+	known := slices.Collect(maps.Keys(c.targets[namespace]))
+	c.mu.RUnlock()
+	for _, target := range known {
 		c.enqueue(target, true)
 	}
 	c.enqueueCovered(c.caches.MayReach(namespace), namespace)
@@ -168,10 +172,13 @@ func (c *Controller) enqueue(target access.Target, mayRemove bool) {
 	c.Queue.Add(target)
 }
 
-func (c *Controller) known() []access.Target {
+func (c *Controller) known() (known []access.Target) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return slices.Collect(maps.Keys(c.targets))
+	for _, targets := range c.targets {
+		known = slices.AppendSeq(known, maps.Keys(targets))
+	}
+	return known
 }
 
 func (c *Controller) targetsOf(claims []access.Claim) sets.Set[access.Target] {

@@ -39,7 +39,7 @@ type pass struct {
 func (c *Controller) sync(ctx context.Context, target access.Target) error {
 	p := c.begin(ctx, target)
 	removalErr := p.apply(ctx, p.removals())
-	additionErr := p.add(ctx)
+	additionErr := c.Queue.GiveWay(ctx, target, p.add)
 	p.finish(removalErr, additionErr)
 	if errors.Is(additionErr, ErrWithheld) {
 		// No retry: the policy's return queues the target.
@@ -194,10 +194,15 @@ func (p *pass) finish(removalErr, additionErr error) {
 			}
 		}
 		if len(s.versions)+len(s.written)+len(s.users) == 0 && !s.everyone {
-			delete(p.targets, p.target)
+			if delete(p.targets[p.target.Namespace], p.target); len(p.targets[p.target.Namespace]) == 0 {
+				delete(p.targets, p.target.Namespace)
+			}
 		}
 	})
 	p.Queue.AddAt(p.target, next)
+	if len(p.state.written) > 0 {
+		p.Queue.AddAfter(p.target, caches.WatchGap)
+	}
 	if failed {
 		p.notify(missing)
 	}

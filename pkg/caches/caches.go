@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
+	"golang.org/x/sync/semaphore"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -80,7 +82,7 @@ const LedgerKind = "ledger"
 // New makes the informers and starts none. There is no periodic resync: nothing depends on one.
 func New(clients Clients, directory string) *Caches {
 	c, kube := &Caches{}, clients.Kube
-	c.confirmations.client, c.confirmations.upTo = clients.Metadata, utilcache.NewExpiring()
+	c.confirmations = confirmations{client: clients.Metadata, asking: semaphore.NewWeighted(1), upTo: utilcache.NewExpiring()}
 	c.refused, c.refuse = context.WithCancelCause(context.Background())
 	c.Policy = access.Policy{Directory: directory, Cluster: cluster{c}}
 	const anywhere = metav1.NamespaceAll
@@ -218,6 +220,10 @@ func List[T object](informer cache.TypedSharedIndexInformer[T]) []T {
 	}
 	return typed
 }
+
+// WatchGap is how soon a sync looks again for an object that it wrote. The event normally comes at
+// once, but none does if the object is deleted again while the watch is down.
+const WatchGap = 10 * time.Second
 
 // Newer reports whether resource version a is after b. One that cannot be compared is not.
 func Newer(a, b string) bool {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,7 +88,7 @@ func later(a, b string) string {
 // that a Group's members are asked about once and not for each namespace.
 type confirmations struct {
 	client metadata.Interface
-	asking sync.Mutex
+	asking *semaphore.Weighted
 	upTo   *utilcache.Expiring
 }
 
@@ -107,8 +107,10 @@ func (c *Caches) Confirmed(doubt Doubt) bool {
 
 // Confirm asks the server about each doubt. One that stays unconfirmed has an event on its way.
 func (c *Caches) Confirm(ctx context.Context, doubts []Doubt) error {
-	c.confirmations.asking.Lock()
-	defer c.confirmations.asking.Unlock()
+	if err := c.confirmations.asking.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.confirmations.asking.Release(1)
 	var upTo string
 	for _, version := range c.synced() {
 		upTo = later(upTo, version)

@@ -73,15 +73,6 @@ func (c *Caches) Bindings(target access.Target) []*rbacv1.RoleBinding {
 	return bindings
 }
 
-// BoundIn returns the targets of Roster's bindings in a namespace.
-func (c *Caches) BoundIn(namespace string) []access.Target {
-	var targets []access.Target
-	for _, binding := range byKey(c.RoleBindings, placeKey(namespace)) {
-		targets = append(targets, TargetOf(binding))
-	}
-	return targets
-}
-
 // SecretsOf returns the Secrets that Roster made for any User of a name.
 func (c *Caches) SecretsOf(user cache.ObjectName) []*corev1.Secret {
 	return byKey(c.Secrets, user.String())
@@ -152,7 +143,7 @@ func bindingKeys(binding *rbacv1.RoleBinding) ([]string, error) {
 	if !isRosters(binding) {
 		return nil, nil
 	}
-	return []string{targetKey(binding.RoleRef.Kind, binding.RoleRef.Name, binding.Namespace), placeKey(binding.Namespace)}, nil
+	return []string{targetKey(binding.RoleRef.Kind, binding.RoleRef.Name, binding.Namespace)}, nil
 }
 
 func clusterBindingKeys(binding *rbacv1.ClusterRoleBinding) ([]string, error) {

@@ -1,7 +1,9 @@
 package caches
 
 import (
+	"crypto/sha256"
 	"slices"
+	"strings"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,9 +17,6 @@ import (
 
 // The functions here drop what no loop reads, before an object is cached. Each must give the same
 // result when applied twice.
-
-// KubeconfigKind is the value of adminv1.LabelKind on a bot's kubeconfig Secret.
-const KubeconfigKind = "kubeconfig"
 
 // share makes equal strings use one copy.
 func share(fields ...*string) {
@@ -94,9 +93,38 @@ func TrimBinding(binding *rbacv1.RoleBinding) {
 	}
 }
 
-// trimSecret keeps password hashes and the like out of the controller's memory.
+// ConfigDigestKey is where a cached Secret has the SHA-256 of its "config". No real key has a space.
+const ConfigDigestKey = "config digest"
+
+// trimSecret keeps tokens and password hashes out of the controller's memory. It also bounds what a
+// Secret costs, since anyone who can make one can give it Roster's label.
 func trimSecret(secret *corev1.Secret) {
-	if kind := secret.Labels[adminv1.LabelKind]; kind != session.Kind && kind != KubeconfigKind {
-		secret.Data = nil
+	const longest = 512
+	ours := func(entries map[string]string) map[string]string {
+		kept := map[string]string{}
+		for key, value := range entries {
+			if strings.HasPrefix(key, adminv1.GroupName+"/") && len(value) <= longest && len(kept) < 8 {
+				kept[key] = value
+			}
+		}
+		return kept
 	}
+	trimmed := corev1.Secret{ObjectMeta: identity(&secret.ObjectMeta), Data: map[string][]byte{}}
+	trimmed.CreationTimestamp, trimmed.Labels, trimmed.Annotations = secret.CreationTimestamp, ours(secret.Labels), ours(secret.Annotations)
+	if ref := metav1.GetControllerOfNoCopy(secret); ref != nil && ref.Size() <= longest {
+		trimmed.OwnerReferences = []metav1.OwnerReference{*ref}
+	}
+	if secret.Type == session.SecretType {
+		trimmed.Type = session.SecretType
+	}
+	for _, key := range append(session.LifetimeKeys(), ConfigDigestKey) {
+		if value, there := secret.Data[key]; there && len(value) <= longest {
+			trimmed.Data[key] = value
+		}
+	}
+	if config, there := secret.Data["config"]; there {
+		digest := sha256.Sum256(config)
+		trimmed.Data[ConfigDigestKey] = digest[:]
+	}
+	*secret = trimmed
 }

@@ -28,7 +28,8 @@ import (
 
 // The stored format of a bot's Secret.
 const (
-	keyConfig = "config"
+	kubeconfigKind = "kubeconfig"
+	keyConfig      = "config"
 	// annotationSession names the Secret of the session that the token is bound to.
 	annotationSession = adminv1.GroupName + "/session"
 	// annotationDigest shows when the kubeconfig was edited, or made for other settings.
@@ -126,26 +127,43 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 		return bot{reason: reasonIssued}, nil
 	}
 
-	secrets := c.clients.Kube.CoreV1().Secrets(user.Namespace)
-	if secret == nil {
-		if _, err := c.caches.Guard(); err != nil {
-			return bot{reason: adminv1.ReasonPolicyMissing, message: err.Error()}, nil
-		}
-		var err error
-		if secret, err = secrets.Get(ctx, user.Spec.KubeconfigSecret.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			secret = nil
-		} else if err != nil {
-			return bot{}, fmt.Errorf("reading the Secret: %w", err)
-		}
+	if _, err := c.caches.Guard(); secret == nil && err != nil {
+		return bot{reason: adminv1.ReasonPolicyMissing, message: err.Error()}, nil
 	}
-	if secret != nil {
-		owner, uid := account.OwnerOf(secret)
-		if kind := secret.Labels[adminv1.LabelKind]; owner != user.Name || secret.Annotations[annotationDigest] == "" && kind != caches.KubeconfigKind {
-			return bot{}, errConflict
-		}
-		if uid != user.UID || secret.DeletionTimestamp != nil {
-			return bot{}, errors.Join(queue.ErrRetry, c.delete(ctx, secret, "its User is gone"))
-		}
+
+	// A failed attempt makes and deletes a session, and those events would get around the queue's backoff.
+	attempt := fmt.Sprint(user.UID, user.Generation)
+	if c.attempts.IsInBackOffSinceUpdate(attempt, now) {
+		return bot{}, queue.ErrRetry
+	}
+	outcome, err := c.replace(ctx, user, sa, now)
+	if err != nil {
+		c.attempts.GC()
+		c.attempts.Next(attempt, c.clock.Now())
+	}
+	return outcome, err
+}
+
+// replace reads the Secret from the server: the cache has only Roster's own, and only in part.
+func (c *Controller) replace(ctx context.Context, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+	secret, err := c.clients.Kube.CoreV1().Secrets(user.Namespace).Get(ctx, user.Spec.KubeconfigSecret.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return c.issue(ctx, nil, user, sa, now)
+	}
+	if err != nil {
+		return bot{}, fmt.Errorf("reading the Secret: %w", err)
+	}
+	owner, uid := account.OwnerOf(secret)
+	isKubeconfig := secret.Labels[adminv1.LabelKind] == kubeconfigKind || secret.Annotations[annotationDigest] != ""
+	if owner != user.Name || !isKubeconfig {
+		return bot{}, errConflict
+	}
+	if uid != user.UID || secret.DeletionTimestamp != nil {
+		return bot{}, errors.Join(queue.ErrRetry, c.delete(ctx, secret, "its User is gone"))
+	}
+	// What the cache has not seen yet may be a good kubeconfig.
+	if cached := caches.Get(c.caches.Secrets, cache.MetaObjectToName(secret)); cached != nil && cached.ResourceVersion != secret.ResourceVersion {
+		return bot{}, queue.ErrRetry
 	}
 	return c.issue(ctx, secret, user, sa, now)
 }
@@ -153,7 +171,7 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 // renewal reports whether the Secret holds a token that is good for now, and when to replace it: half
 // way through the life that the server gave it, unless it lasts as long as the User does.
 func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (time.Time, bool) {
-	if secret == nil || secret.Annotations[annotationDigest] != c.digest(user, secret.Data[keyConfig]) {
+	if secret == nil || secret.Annotations[annotationDigest] != c.digest(user, secret.Data[caches.ConfigDigestKey]) {
 		return time.Time{}, false
 	}
 	stored := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, secret.Annotations[annotationSession]))
@@ -201,9 +219,10 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 		return nil, errors.New("encoding the kubeconfig failed")
 	}
 
+	configDigest := sha256.Sum256(config)
 	own := account.OwnedMeta(user, user.Spec.KubeconfigSecret.Name)
-	own.Labels[adminv1.LabelKind] = caches.KubeconfigKind
-	own.Annotations[annotationSession], own.Annotations[annotationDigest] = s.SecretName(), c.digest(user, config)
+	own.Labels[adminv1.LabelKind] = kubeconfigKind
+	own.Annotations[annotationSession], own.Annotations[annotationDigest] = s.SecretName(), c.digest(user, configDigest[:])
 	secret := &corev1.Secret{ObjectMeta: own, Data: map[string][]byte{keyConfig: config}}
 	secrets := c.clients.Kube.CoreV1().Secrets(user.Namespace)
 	if previous == nil {
@@ -220,6 +239,6 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 	return secret, nil
 }
 
-func (c *Controller) digest(user *adminv1.User, config []byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s", c.address.Cluster.Name(), user.Spec.KubeconfigSecret.ExpirationSeconds, config)))
+func (c *Controller) digest(user *adminv1.User, configDigest []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s", c.address.Cluster.Name(), user.Spec.KubeconfigSecret.ExpirationSeconds, configDigest)))
 }

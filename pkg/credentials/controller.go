@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
@@ -43,6 +44,7 @@ type Controller struct {
 	clock    clock.WithTicker
 	queue    *queue.Queue[cache.ObjectName]
 	onChange func(cache.ObjectName)
+	attempts *flowcontrol.Backoff
 
 	mu   sync.Mutex
 	bots map[cache.ObjectName]bot
@@ -54,8 +56,10 @@ func New(clients caches.Clients, c *caches.Caches, l *ledger.Ledger, address Add
 		clients: clients, sessions: session.Store{Core: clients.Kube.CoreV1()}, caches: c, ledger: l, address: address, clock: clock,
 		queue:    queue.New(queue.Config[cache.ObjectName]{Name: "credentials", Clock: clock, Namespace: queue.NamespaceOf}),
 		onChange: func(cache.ObjectName) {},
+		attempts: flowcontrol.NewBackOff(200*time.Millisecond, 20*time.Second),
 		bots:     map[cache.ObjectName]bot{},
 	}
+	controller.attempts.Clock = clock
 	caches.Watch(c, c.Secrets, func(before, after *corev1.Secret) {
 		for _, secret := range []*corev1.Secret{before, after} {
 			if secret != nil && caches.UserOfSecret(secret).Name != "" {
@@ -132,7 +136,7 @@ func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *
 		}
 		return "", err
 	}
-	if secret.Labels[adminv1.LabelKind] == caches.KubeconfigKind && (!wantsKubeconfig || user.Spec.KubeconfigSecret.Name != secret.Name) {
+	if secret.Labels[adminv1.LabelKind] == kubeconfigKind && (!wantsKubeconfig || user.Spec.KubeconfigSecret.Name != secret.Name) {
 		return "the User is inactive or no longer asks for it", nil
 	}
 	return "", nil

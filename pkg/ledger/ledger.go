@@ -50,6 +50,7 @@ type Ledger struct {
 	// unrecorded are Roster's live ServiceAccounts that the stored list does not have yet.
 	unrecorded           sets.Set[cache.ObjectName]
 	failure              error
+	stillBound           func(cache.ObjectName) bool
 	onBindable, onRecord []func(cache.ObjectName)
 }
 
@@ -76,6 +77,7 @@ func New(core corev1client.CoreV1Interface, c *caches.Caches, clock clock.WithTi
 		held:       map[cache.ObjectName]departure{},
 		unseen:     map[cache.ObjectName]creation{},
 		unrecorded: sets.New[cache.ObjectName](),
+		stillBound: func(cache.ObjectName) bool { return false },
 	}
 	// The handler comes first, so that no deletion falls between it and the reading of the list.
 	caches.Watch(c, c.ServiceAccounts, l.observe)
@@ -107,6 +109,18 @@ func (l *Ledger) OnBindable(changed func(cache.ObjectName)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.onBindable = append(l.onBindable, changed)
+}
+
+// HoldWhile prolongs a hold for as long as bound says that a binding has the name. Call it before Run.
+func (l *Ledger) HoldWhile(bound func(cache.ObjectName) bool) { l.stillBound = bound }
+
+// Tainted reports whether a new ServiceAccount of the name would inherit its predecessor's bindings.
+func (l *Ledger) Tainted(name cache.ObjectName) bool {
+	l.mu.RLock()
+	left, live := l.held[name], l.live[name]
+	l.mu.RUnlock()
+	// If live is still there, its deletion has reached the cache's store and not yet its handlers.
+	return live != nil || (left.rosters && l.stillBound(name))
 }
 
 // OnChange calls changed whenever the answer of Account or Recorded may have changed for a name.
@@ -154,14 +168,17 @@ func (l *Ledger) WasBound(name cache.ObjectName) {
 	}
 }
 
-// Created tells the ledger of a ServiceAccount that the controller has just made.
-func (l *Ledger) Created(sa *corev1.ServiceAccount) {
+// Created tells the ledger of a ServiceAccount that the controller has just made, and reports whether
+// the informer has already shown it.
+func (l *Ledger) Created(sa *corev1.ServiceAccount) (seen bool) {
 	name := cache.MetaObjectToName(sa)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if seen := l.live[name]; (seen == nil || seen.UID != sa.UID) && l.held[name].uid != sa.UID {
-		l.unseen[name] = creation{sa.UID, sa.ResourceVersion}
+	if live := l.live[name]; (live != nil && live.UID == sa.UID) || l.held[name].uid == sa.UID {
+		return true
 	}
+	l.unseen[name] = creation{sa.UID, sa.ResourceVersion}
+	return false
 }
 
 // Awaited reports whether the cache has yet to show the ServiceAccount that Created was told of. One

@@ -32,7 +32,7 @@ func decode(page *corev1.ConfigMap) []entry {
 	var entries []entry
 	for line := range strings.Lines(page.Data[pageKey]) {
 		key, uid, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if namespace, name, ok := strings.Cut(key, "/"); ok && uid != "" {
+		if namespace, name, ok := strings.Cut(key, "/"); ok && namespace != "" && uid != "" {
 			entries = append(entries, entry{cache.NewObjectName(namespace, name), types.UID(uid)})
 		}
 	}

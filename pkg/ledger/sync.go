@@ -38,6 +38,7 @@ func (l *Ledger) sync(ctx context.Context) (size int, err error) {
 		return 0, nil
 	}
 	now := l.clock.Now()
+	l.prolong(now)
 	wanted, recording, next := l.wanted(now)
 	size = len(wanted)
 	l.queue.AddAt(struct{}{}, next)
@@ -70,6 +71,23 @@ func (l *Ledger) sync(ctx context.Context) (size int, err error) {
 	notify(onRecord, recorded...)
 	notify(onBindable, released...)
 	return size, err
+}
+
+// prolong keeps a name held while the removal of its subject is failing.
+func (l *Ledger) prolong(now time.Time) {
+	l.mu.RLock()
+	due := maps.Clone(l.held)
+	l.mu.RUnlock()
+	for name, left := range due {
+		if left.rosters && !now.Before(left.until) && l.stillBound(name) {
+			l.mu.Lock()
+			if l.held[name] == left {
+				left.until = now.Add(time.Second)
+				l.held[name] = left
+			}
+			l.mu.Unlock()
+		}
+	}
 }
 
 // wanted returns what the list should hold, which of that is new, and when the next hold ends.

@@ -102,6 +102,12 @@ func (o *order[T]) synced(key T, succeeded bool) bool {
 	return waits
 }
 
+func (o *order[T]) removalQueued() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.removals.turns) > 0
+}
+
 func (o *order[T]) finished() {
 	o.mu.Lock()
 	defer o.mu.Unlock()

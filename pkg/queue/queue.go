@@ -22,6 +22,8 @@ const (
 	slowestRetry   = 30 * time.Second
 	slowestRemoval = 2 * time.Second
 	syncTimeout    = 30 * time.Second
+	// patience is how long an addition may keep a removal waiting.
+	patience = time.Second
 	// longestSleep bounds how long a deleted object's timer lingers, and how far a step of the wall
 	// clock can put off an expiry. Waking early costs no request.
 	longestSleep = 10 * time.Minute
@@ -120,6 +122,24 @@ func (q *Queue[T]) processNextWorkItem(ctx context.Context, syncHandler func(con
 	}
 	q.AddAfter(key, delay)
 	return true
+}
+
+// GiveWay runs a part of a sync that adds access. If that hangs, on a webhook say, while a removal waits
+// for a worker or for this key, it is cancelled and tried again later.
+func (q *Queue[T]) GiveWay(ctx context.Context, key T, add func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer time.AfterFunc(patience, func() {
+		for ctx.Err() == nil && !q.order.removalQueued() && !q.order.Removal(key) {
+			time.Sleep(patience / 4)
+		}
+		cancel(ErrRetry)
+	}).Stop()
+	err := add(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), ErrRetry) {
+		return ErrRetry
+	}
+	return err
 }
 
 // Stale reports whether an error, or every one of several joined, only means that a cache was behind.

@@ -33,6 +33,9 @@ const (
 	keyRefreshHash = "refreshHash"
 )
 
+// LifetimeKeys are the keys of a session's Secret that decide when it goes.
+func LifetimeKeys() []string { return []string{keyUser, keyOrigin, keyExpires} }
+
 // Origin says how a session came to be.
 type Origin string
 

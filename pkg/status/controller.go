@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
@@ -51,6 +52,8 @@ type Controller struct {
 	accountFailures map[cache.ObjectName]error
 	// superseded is the resourceVersion of a cached User whose status this loop has since replaced.
 	superseded map[cache.ObjectName]string
+	// unsettled are Users that may be waiting on a namespace that only a glob or selector picks.
+	unsettled sets.Set[cache.ObjectName]
 }
 
 // New returns a Controller with its handlers registered. The caches must be full.
@@ -61,7 +64,7 @@ func New(client adminclient.AdminV1Interface, sources Sources, recorder record.E
 	c := &Controller{
 		Sources: sources, client: client, recorder: recorder, clock: clock,
 		users: newQueue("user-status"), groups: newQueue("group-status"),
-		accountFailures: map[cache.ObjectName]error{}, superseded: map[cache.ObjectName]string{},
+		accountFailures: map[cache.ObjectName]error{}, superseded: map[cache.ObjectName]string{}, unsettled: sets.New[cache.ObjectName](),
 	}
 	c.Ledger.OnChange(c.users.Add)
 	c.Bindings.OnChange(c.users.Add)
@@ -69,7 +72,7 @@ func New(client adminclient.AdminV1Interface, sources Sources, recorder record.E
 	caches.Watch(c.Caches, c.Caches.Users, c.userChanged)
 	caches.Watch(c.Caches, c.Caches.Groups, c.groupChanged)
 	c.Caches.WatchRoles(func(role access.Target) { c.enqueueHolders(c.Caches.NameRole(role.Kind, role.Role)) })
-	c.Caches.WatchNamespaces(func(name string) { c.enqueueHolders(c.Caches.NameNamespace(name)) })
+	c.Caches.WatchNamespaces(c.namespaceChanged)
 	return c
 }
 
@@ -123,6 +126,16 @@ func (c *Controller) groupChanged(before, after *adminv1.Group) {
 	c.groups.Add(cache.MetaObjectToName(group))
 	if caches.SpecChanged(before, after) {
 		c.enqueueHolders(caches.Holders{Groups: []*adminv1.Group{group}})
+	}
+}
+
+func (c *Controller) namespaceChanged(namespace string) {
+	c.enqueueHolders(c.Caches.NameNamespace(namespace))
+	c.mu.Lock()
+	unsettled := c.unsettled.UnsortedList()
+	c.mu.Unlock()
+	for _, name := range unsettled {
+		c.users.Add(name)
 	}
 }
 

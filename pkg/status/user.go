@@ -31,6 +31,10 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 		delete(c.superseded, name)
 	}
 	failure := c.accountFailures[name]
+	// Noted before looking, so that no namespace's event falls in between.
+	if c.unsettled.Insert(name); user == nil {
+		c.unsettled.Delete(name)
+	}
 	c.mu.Unlock()
 	if user == nil || superseded {
 		return nil
@@ -40,6 +44,11 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	resolution := c.Caches.Policy.ResolveUser(user, now)
 	c.users.AddAt(name, resolution.Next)
 	ready, hasAccount := c.readiness(user, resolution, failure, now)
+	if ready.Status == metav1.ConditionTrue || !slices.ContainsFunc(resolution.Entitlements, byPattern) {
+		c.mu.Lock()
+		c.unsettled.Delete(name)
+		c.mu.Unlock()
+	}
 	if ready == underWay {
 		return nil
 	}
@@ -89,8 +98,8 @@ func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution,
 		return notReady(adminv1.ReasonServiceAccountConflict, "a ServiceAccount of this name exists and Roster did not make it; delete it or give the User another name"), false
 	case sa != nil && sa.DeletionTimestamp != nil:
 		return notReady(adminv1.ReasonPending, "a finalizer holds the previous ServiceAccount"), false
-	case held && len(resolution.Entitlements) > 0 && ledgerErr == nil:
-		return notReady(adminv1.ReasonPending, "the name was in use a moment ago; access follows once the API server has forgotten the old tokens (11 s)"), hasAccount
+	case held && (len(resolution.Entitlements) > 0 || !hasAccount) && ledgerErr == nil:
+		return notReady(adminv1.ReasonPending, "the name was in use a moment ago; access follows once the old bindings are gone and the API server has forgotten the old tokens (11 s)"), hasAccount
 	case !hasAccount && meta.IsStatusConditionTrue(user.Status.Conditions, adminv1.ConditionReady):
 		return notReady(adminv1.ReasonPending, "the ServiceAccount is being replaced"), false
 	case !hasAccount:
@@ -115,6 +124,8 @@ func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution,
 	}
 	return metav1.Condition{Type: adminv1.ConditionReady, Status: metav1.ConditionTrue, Reason: adminv1.ReasonReady}, true
 }
+
+func byPattern(e access.Entitlement) bool { return access.HasPattern(e.Claim.Grant) }
 
 func notReady(reason, message string) metav1.Condition {
 	return metav1.Condition{Type: adminv1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}

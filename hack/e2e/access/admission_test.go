@@ -93,6 +93,16 @@ func TestHelpDeskCanDoExactlyWhatIsHarmless(t *testing.T) {
 		verdict(t, patch, err, field)
 	}
 
+	// Repeating access in an apply would keep it after its first owner had dropped it.
+	for spec, field := range map[string]string{
+		"{nickname: Nick, isActive: false}": "", "{isAdmin: true}": "managedFields", "{groups: [{name: b}]}": "managedFields",
+		"{grants: [{name: a}]}": "managedFields", "{kubeconfigSecret: {name: subject}}": "managedFields",
+	} {
+		body := "{apiVersion: admin.kuberoster.io/v1, kind: User, metadata: {name: subject}, spec: " + spec + "}"
+		_, err := users.Patch(t.Context(), "subject", types.ApplyPatchType, []byte(body), metav1.PatchOptions{DryRun: dryRun, FieldManager: "desk"})
+		verdict(t, "apply "+spec, err, field)
+	}
+
 	_, err := users.Patch(t.Context(), "desk", types.MergePatchType, []byte(`{"spec":{"isAdmin":true}}`), metav1.PatchOptions{})
 	verdict(t, "promoting oneself", err, "spec.isAdmin")
 	_, err = users.Patch(t.Context(), "desk", types.MergePatchType, []byte(`{"spec":{"isActive":false}}`), metav1.PatchOptions{DryRun: dryRun})

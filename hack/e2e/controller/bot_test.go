@@ -116,6 +116,20 @@ func TestBotNeverTakesOthersSecret(t *testing.T) {
 	botToken(t, "theirs", first)
 }
 
+func TestAFailingBotBacksOff(t *testing.T) {
+	t.Parallel()
+	createBot(t, "stuck")
+	botToken(t, "stuck", "")
+	cluster.Run(t, "patch", "secret", "-n", dir, "stuck", "-p", `{"immutable":true}`)
+	store, sessions := sessionsOf(t, "stuck")
+	harness.Must(t, store.Delete(t.Context(), sessions[0]))
+	cluster.WaitCondition(t, dir, "stuck", adminv1.ConditionKubeconfigReady, adminv1.ReasonFailed)
+	time.Sleep(2 * time.Second)
+	if attempts := harness.CountLog(cluster.Controller, "writing Secret stuck"); attempts == 0 || attempts > 12 {
+		t.Errorf("%d attempts", attempts)
+	}
+}
+
 func TestSecretsOfAGoneUserGo(t *testing.T) {
 	t.Parallel()
 	user := cluster.CreateUser(t, dir, "invited", adminv1.UserSpec{})

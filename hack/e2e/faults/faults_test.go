@@ -1,27 +1,21 @@
 package faults
 
 import (
-	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
-	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 	"github.com/kuberoster/roster/hack/model"
 	"github.com/kuberoster/roster/hack/proxy"
@@ -96,34 +90,11 @@ func (r *run) restartServer() {
 
 func (r *run) rejectByWebhook() {
 	var calls atomic.Int64
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		var review admissionv1.AdmissionReview
-		if err := json.NewDecoder(request.Body).Decode(&review); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: calls.Add(1)%3 == 0}
-		_ = json.NewEncoder(w).Encode(review) // A lost answer is one more rejection.
-	}))
-	defer server.Close()
-	webhooks := r.Kube.AdmissionregistrationV1().ValidatingWebhookConfigurations()
-	_, err := webhooks.Create(r.t.Context(), &registrationv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "rejects"},
-		Webhooks: []registrationv1.ValidatingWebhook{{
-			Name: "rejects.model.test", SideEffects: ptr.To(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.OperationAll},
-				Rule:       registrationv1.Rule{APIGroups: []string{"", rbacv1.GroupName, adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"*/*"}},
-			}},
-			MatchConditions: []registrationv1.MatchCondition{{
-				Name: "controller", Expression: fmt.Sprintf("request.userInfo.username == %q", model.AccountName(adminv1.SystemNamespace, controlplane.ControllerAccount)),
-			}},
-		}},
-	}, metav1.CreateOptions{})
-	harness.Must(r.t, err)
+	defer webhook(r.t, r.Cluster, registrationv1.RuleWithOperations{
+		Operations: []registrationv1.OperationType{registrationv1.OperationAll},
+		Rule:       registrationv1.Rule{APIGroups: []string{"", rbacv1.GroupName, adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"*/*"}},
+	}, func(*http.Request) bool { return calls.Add(1)%3 == 0 })()
 	time.Sleep(lasts)
-	harness.Must(r.t, webhooks.Delete(r.t.Context(), "rejects", metav1.DeleteOptions{}))
 }
 
 func (r *run) rejectByQuota() {

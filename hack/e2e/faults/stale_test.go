@@ -72,6 +72,12 @@ func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 	patch("ruser", "joiner", `{"spec":{"grants":null}}`)
 	c.WaitStatus(t, joiner, harness.Secrets("default"), http.StatusForbidden)
 
+	c.WaitSilent(t)
+	patch("ruser", "joiner", `{"spec":{"grants":[{"name":"web","clusterRole":"view","namespaceSelector":{"matchLabels":{"team":"brief"}}}]}}`)
+	c.WaitStatus(t, joiner, harness.Pods(c.Namespace(t, "brief", map[string]string{"team": "brief"})), http.StatusOK)
+	c.Run(t, "label", "namespace", "brief", "team-")
+	c.WaitStatus(t, joiner, harness.Pods("brief"), http.StatusForbidden)
+
 	// A removal that cannot be written shows in the metric, and finishes when it can.
 	stayer := c.Mint(t, dir, "many-stayer")
 	p.Set(proxy.Faults{Refuse: 2})
@@ -89,4 +95,10 @@ func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 	p.Set(proxy.Faults{})
 	c.WaitStatus(t, stayer, harness.Pods("default"), http.StatusForbidden)
 	waitOldestRemoval(func(age float64) bool { return age == 0 })
+
+	// If the watch of Users misses the uninstall, the controller must not fight the garbage collector.
+	p.Set(proxy.Faults{Stall: []string{"users"}})
+	c.Run(t, "delete", "crd", adminv1.UserCRD)
+	c.WaitNoServiceAccount(t, dir, "joiner")
+	c.WaitSilent(t)
 }

@@ -1,0 +1,137 @@
+package faults
+
+import (
+	"context"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kuberoster/roster/hack/controlplane"
+	"github.com/kuberoster/roster/hack/harness"
+	"github.com/kuberoster/roster/hack/model"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/ledger"
+)
+
+func TestRefusedWrites(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t, controlplane.Options{})
+	c.RunController(t, "--workers=2")
+	viewing := func(namespaces ...string) adminv1.UserSpec {
+		return adminv1.UserSpec{Grants: []adminv1.Grant{harness.Grant("view", namespaces...)}}
+	}
+	bindings := func(operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
+		return registrationv1.RuleWithOperations{Operations: operations, Rule: registrationv1.Rule{
+			APIGroups: []string{rbacv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"rolebindings"},
+		}}
+	}
+
+	t.Run("a successor waits for a failing removal", func(t *testing.T) {
+		c.Onboard(t, dir, "eve", viewing("default"))
+		remove := webhook(t, c, bindings(registrationv1.Update, registrationv1.Delete), func(*http.Request) bool { return false })
+		time.Sleep(time.Second)
+		c.DeleteUser(t, dir, "eve")
+		c.WaitNoServiceAccount(t, dir, "eve")
+		c.CreateUser(t, dir, "eve", adminv1.UserSpec{})
+		c.WaitCondition(t, dir, "eve", adminv1.ConditionReady, adminv1.ReasonPending)
+		harness.Consistently(t, ledger.Window+2*time.Second, func() error {
+			if _, err := c.Token(t.Context(), dir, "eve"); !apierrors.IsNotFound(err) {
+				return errors.Join(err, errors.New("she has a ServiceAccount while a binding has her name"))
+			}
+			return nil
+		})
+		remove()
+		c.WaitReady(t, dir, "eve")
+		c.WaitStatus(t, c.Mint(t, dir, "eve"), harness.Pods("default"), http.StatusForbidden)
+	})
+
+	t.Run("hanging additions give way to a removal", func(t *testing.T) {
+		leaver := c.Onboard(t, dir, "leaver", viewing("default"))
+		var hanging atomic.Int64
+		var outlasted atomic.Bool
+		webhook(t, c, bindings(registrationv1.Create), func(request *http.Request) bool {
+			hanging.Add(1)
+			select {
+			case <-request.Context().Done():
+			case <-time.After(20 * time.Second):
+				outlasted.Store(true)
+			}
+			return false
+		})
+		time.Sleep(time.Second)
+		c.CreateUser(t, dir, "joiner", viewing(c.Namespace(t, "slow-1", nil), c.Namespace(t, "slow-2", nil), c.Namespace(t, "slow-3", nil)))
+		harness.Eventually(t, func() error {
+			if n := hanging.Load(); n < 2 {
+				return fmt.Errorf("%d of the 2 workers hang", n)
+			}
+			return nil
+		})
+		c.PatchUser(t, dir, "leaver", `{"spec":{"grants":null}}`)
+		c.WaitStatus(t, leaver, harness.Pods("default"), http.StatusForbidden)
+		if outlasted.Load() {
+			t.Error("the removal came only after an addition had ended")
+		}
+		c.DeleteUser(t, dir, "joiner")
+	})
+
+	t.Run("Ready returns when the refusing namespace stops matching", func(t *testing.T) {
+		c.Namespace(t, "full", map[string]string{"team": "web"})
+		c.Run(t, "create", "quota", "-n", "full", "none", "--hard=count/rolebindings.rbac.authorization.k8s.io=0")
+		c.Run(t, "wait", "-n", "full", "quota/none", "--for=jsonpath={.status.used}")
+		selector := &adminv1.NamespaceSelector{MatchLabels: map[string]adminv1.LabelValue{"team": "web"}}
+		c.CreateUser(t, dir, "webber", adminv1.UserSpec{Grants: []adminv1.Grant{{Name: "web", ClusterRole: "view", NamespaceSelector: selector}}})
+		c.WaitCondition(t, dir, "webber", adminv1.ConditionReady, adminv1.ReasonFailed)
+		c.Run(t, "label", "namespace", "full", "team-")
+		c.WaitReady(t, dir, "webber")
+	})
+}
+
+// webhook has allow judge the controller's writes under a rule, until the test ends or remove is called.
+func webhook(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWithOperations, allow func(*http.Request) bool) (remove func()) {
+	t.Helper()
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var review admissionv1.AdmissionReview
+		if err := json.NewDecoder(request.Body).Decode(&review); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: allow(request)}
+		_ = json.NewEncoder(w).Encode(review) // A lost answer is one more rejection.
+	}))
+	webhooks := c.Kube.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	_, err := webhooks.Create(t.Context(), &registrationv1.ValidatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: "judge"},
+		Webhooks: []registrationv1.ValidatingWebhook{{
+			Name: "judge.model.test", SideEffects: ptr.To(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+			Rules: []registrationv1.RuleWithOperations{rule}, TimeoutSeconds: ptr.To[int32](30),
+			ClientConfig: registrationv1.WebhookClientConfig{
+				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+			},
+			MatchConditions: []registrationv1.MatchCondition{{
+				Name: "controller", Expression: fmt.Sprintf("request.userInfo.username == %q", model.AccountName(adminv1.SystemNamespace, controlplane.ControllerAccount)),
+			}},
+		}},
+	}, metav1.CreateOptions{})
+	harness.Must(t, err)
+	remove = sync.OnceFunc(func() {
+		harness.Must(t, webhooks.Delete(context.WithoutCancel(t.Context()), "judge", metav1.DeleteOptions{}))
+		server.CloseClientConnections()
+		server.Close()
+	})
+	t.Cleanup(remove)
+	return remove
+}

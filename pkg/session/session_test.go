@@ -1,0 +1,95 @@
+package session
+
+import (
+	"encoding/base64"
+	"errors"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
+	"sigs.k8s.io/yaml"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+)
+
+var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func TestAStoredSessionLoads(t *testing.T) {
+	text, err := os.ReadFile("testdata/session-v1.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var secret corev1.Secret
+	if err := yaml.UnmarshalStrict(text, &secret); err != nil {
+		t.Fatal(err)
+	}
+	want := &Session{
+		Details: Details{Origin: OriginLogin, Device: "laptop", Issuer: "alice", Expires: now.Add(12 * time.Hour), RefreshHash: []byte{1, 2, 3}},
+		ID:      "abcdefgh2345", Namespace: "roster-users", User: "alice", AccountUID: "6d2f0c0e-5d0b-4c57-9d0e-0a7f3b1c2d4e", Created: now.Local(),
+	}
+	if have := FromSecret(&secret); !reflect.DeepEqual(have, want) {
+		t.Errorf("have %+v", have)
+	}
+	if written := want.secret(); !reflect.DeepEqual(written.Data, secret.Data) || !reflect.DeepEqual(written.Labels, secret.Labels) {
+		t.Errorf("it is now written as %+v", written)
+	}
+}
+
+func TestIssue(t *testing.T) {
+	for name, c := range map[string]struct {
+		userEndsIn, ttl, asks, lasts time.Duration
+		mintedFor                    string
+	}{
+		"as asked":           {ttl: time.Hour, asks: time.Hour, lasts: time.Hour, mintedFor: "sa"},
+		"server's cap":       {ttl: 48 * time.Hour, asks: 48 * time.Hour, lasts: 24 * time.Hour, mintedFor: "sa"},
+		"User ends first":    {userEndsIn: time.Hour, ttl: 8 * time.Hour, asks: time.Hour, lasts: time.Hour, mintedFor: "sa"},
+		"User ends in a bit": {userEndsIn: time.Minute, ttl: time.Hour, asks: MinTokenLifetime, lasts: time.Minute, mintedFor: "sa"},
+		"account replaced":   {ttl: time.Hour, asks: time.Hour, mintedFor: "successor"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			kube := fake.NewClientset()
+			kube.PrependReactor("create", "serviceaccounts", func(action clienttesting.Action) (bool, runtime.Object, error) {
+				request := action.(clienttesting.CreateAction).GetObject().(*authenticationv1.TokenRequest)
+				asked := time.Duration(*request.Spec.ExpirationSeconds) * time.Second
+				if asked != c.asks || !strings.HasPrefix(request.Spec.BoundObjectRef.Name, namePrefix) {
+					t.Errorf("asked for %s, bound to %+v", asked, request.Spec.BoundObjectRef)
+				}
+				claims := base64.RawURLEncoding.EncodeToString([]byte(`{"kubernetes.io":{"serviceaccount":{"uid":"` + c.mintedFor + `"}}}`))
+				request.Status = authenticationv1.TokenRequestStatus{Token: "head." + claims + ".signature", ExpirationTimestamp: metav1.NewTime(now.Add(min(asked, 24*time.Hour)))}
+				return true, request, nil
+			})
+			user, sa := &adminv1.User{}, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "people", Name: "alice", UID: "sa"}}
+			if c.userEndsIn > 0 {
+				user.Spec.ExpiresAt = &metav1.Time{Time: now.Add(c.userEndsIn)}
+			}
+			store := Store{Core: kube.CoreV1()}
+			_, token, err := store.Issue(t.Context(), user, sa, Details{}, c.ttl, now)
+			stored, _ := store.List(t.Context(), sa)
+			if c.lasts == 0 {
+				if !errors.Is(err, ErrAccountReplaced) || token.Value != "" || len(stored) != 0 {
+					t.Errorf("have %v and %d sessions", err, len(stored))
+				}
+			} else if err != nil || len(stored) != 1 || !stored[0].Expires.Equal(now.Add(c.lasts)) {
+				t.Errorf("have %v and sessions %+v", err, stored)
+			}
+		})
+	}
+}
+
+func FuzzAccountUID(f *testing.F) {
+	f.Add("head.e30.signature")
+	f.Add("..")
+	f.Fuzz(func(t *testing.T, token string) {
+		if uid, err := accountUID(token); err != nil && (uid != "" || err.Error() != "the API server returned a token that is not a JWT") {
+			t.Errorf("have %q, %v", uid, err)
+		}
+	})
+}
