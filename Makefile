@@ -9,20 +9,24 @@ LDFLAGS := -X github.com/kuberoster/roster/pkg/version.Version=$(VERSION)
 KUBECTL ?= kubectl
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(BIN)/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+DEV := $(BIN)/tools/dev
+# The tests mostly wait, so more run at once than there are cores.
+E2E := go test -C hack -count=1 -parallel 16 -timeout 20m
 
 # One setting for every build, so that they all share Go's build cache.
 export CGO_ENABLED := 0
 
-.PHONY: help demo dev build run install generate generate-code test test-unit test-e2e verify verify-go verify-codegen bench
+.PHONY: help demo dev build run install generate generate-code test test-unit test-e2e verify verify-go verify-codegen bench \
+	control-plane $(DEV)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: ## Show Roster at work on a throwaway control plane
-	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && $(BIN)/tools/dev
+demo: $(DEV) ## Show Roster at work on a throwaway control plane
+	@$(DEV)
 
-dev: ## The same, but stay up for you to explore
-	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && exec $(BIN)/tools/dev -stay
+dev: $(DEV) ## The same, but stay up for you to explore
+	@exec $(DEV) -stay
 
 build: ## Build the controller, the plugin and the login service into bin/
 	go build -ldflags '$(LDFLAGS)' -o $(BIN)/ . ./pkg/cmd/...
@@ -44,9 +48,14 @@ test: test-unit test-e2e ## Run the unit tests and the end-to-end tests
 test-unit:
 	go test ./...
 
-test-e2e:
-	@go build -C hack -o $(BIN)/tools/ ./cmd/dev && $(BIN)/tools/dev -build-only
-	go test -C hack -count=1 -parallel 16 -timeout 20m ./e2e/...
+test-e2e: control-plane
+	$(E2E) ./e2e/...
+
+control-plane: $(DEV)
+	@$(DEV) -build-only
+
+$(DEV):
+	@go build -C hack -o $@ ./cmd/dev
 
 verify: verify-go verify-codegen ## Run the linters, the race detector and the checks that need more than Go
 

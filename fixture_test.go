@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -50,7 +51,8 @@ type fixture struct {
 	controller *Controller
 	stop       func()
 	// refuse is a "verb resource" that fails, if set.
-	refuse atomic.Value
+	refuse  atomic.Value
+	version atomic.Int64
 }
 
 func test(t *testing.T, body func(*fixture)) {
@@ -103,10 +105,12 @@ func (f *fixture) actLikeAServer() {
 	f.roster.PrependReactor("update", "users", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		sent := action.(clienttesting.UpdateAction).GetObject().(*adminv1.User)
 		user := f.user(sent.Name)
-		user.Status = sent.Status
+		user.Status, user.ResourceVersion = sent.Status, f.nextVersion()
 		return true, user, f.roster.Tracker().Update(usersResource, user, dir)
 	})
 }
+
+func (f *fixture) nextVersion() string { return strconv.FormatInt(f.version.Add(1), 10) }
 
 func (f *fixture) start() {
 	_, ctx := ktesting.NewTestContext(f.t)
@@ -193,7 +197,7 @@ func (f *fixture) expectBound(want ...string) {
 }
 
 func (f *fixture) addUser(name string, spec adminv1.UserSpec) *adminv1.User {
-	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: dir, Name: name, UID: uuid.NewUUID(), Generation: 1}, Spec: spec}
+	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: dir, Name: name, UID: uuid.NewUUID(), Generation: 1, ResourceVersion: f.nextVersion()}, Spec: spec}
 	must(f.t, f.roster.Tracker().Add(user))
 	return user
 }
@@ -207,7 +211,7 @@ func (f *fixture) user(name string) *adminv1.User {
 func (f *fixture) editUser(name string, edit func(*adminv1.User)) {
 	user := f.user(name)
 	edit(user)
-	user.Generation++
+	user.Generation, user.ResourceVersion = user.Generation+1, f.nextVersion()
 	must(f.t, f.roster.Tracker().Update(usersResource, user, dir))
 }
 

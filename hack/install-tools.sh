@@ -2,6 +2,7 @@
 # Installs what "make generate", "make release" and "make verify" need beyond Go.
 #
 #   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, chromium, buildah; all by default
+#   hack/install-tools.sh kubernetes-V  that release's servers, for make test-kubernetes
 #   hack/install-tools.sh --dir         prints where they go; programs are in its bin/
 #
 # Chromium, buildah and Python come from apt, if they are missing. The rest goes into your cache, from conda-forge
@@ -101,6 +102,7 @@ for group; do
     once terraform terraform_tools opentofu=1.11.5 tflint=0.62.1 terraform-provider-azurerm=4.74.0 terraform-provider-helm=3.1.2
     link terraform tofu tflint
     ;;
+  kubernetes-*) once "$group" conda "kubernetes-server=${group#kubernetes-}" ;;
   kcl) once kcl venv kcl-lib==0.13.2 ;;
   chromium) have chromium || debian chromium ;;
   buildah) have buildah || debian buildah crun ;;
