@@ -32,6 +32,9 @@ import (
 	"github.com/kuberoster/roster/pkg/status"
 )
 
+// longestYield bounds how long a new ServiceAccount waits for writes to bindings.
+const longestYield = 200 * time.Millisecond
+
 // Controller gives each active User a ServiceAccount, and runs the loops that build on it.
 type Controller struct {
 	kube        kubernetes.Interface
@@ -146,6 +149,8 @@ func (c *Controller) syncHandler(ctx context.Context, key string) error {
 	case sa == nil && c.ledger.Tainted(cache.NewObjectName(namespace, name)):
 		return queue.ErrRetry
 	case sa == nil:
+		// A backlog of these saturates the API server, and would slow every revocation.
+		queue.Yield(ctx, longestYield, c.bindings.Queue.Idle)
 		return c.workqueue.GiveWay(ctx, key, func(ctx context.Context) error { return c.createServiceAccount(ctx, user) })
 	case account.BelongsTo(sa, user) && metav1.GetControllerOfNoCopy(sa) == nil:
 		return c.restoreOwner(ctx, sa, user)

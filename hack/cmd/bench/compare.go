@@ -64,8 +64,8 @@ func measure(s *stage, sys system, people int) (r result) {
 	r[writes], r[reads] = float64(after.Writes-before.Writes)/float64(people), float64(after.Reads-before.Reads)/float64(people)
 	if s.process != nil {
 		r[memory], r[cpu] = s.usage()
-		r[grant], r[revocation] = sample(s, sys)
 	}
+	r[grant], r[revocation] = sample(s, sys)
 	return r
 }
 

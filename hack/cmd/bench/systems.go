@@ -20,7 +20,7 @@ type system struct {
 	name string
 	// load writes down the people and returns how to start on them.
 	load func(s *stage, people int) (start func())
-	// setEdit takes away one of the first people's edit, or gives it back. The floor has none.
+	// setEdit takes away one of the first people's edit, or gives it back.
 	setEdit func(s *stage, i int, on bool)
 	// writesStatus says that there is a Ready condition to wait for.
 	writesStatus bool
@@ -32,13 +32,15 @@ var roster = system{
 		s.users(directory, 0, people, usual)
 		return s.prepareRoster()
 	},
-	setEdit: func(s *stage, i int, on bool) {
-		patch := `[{"op":"remove","path":"/spec/grants/1"}]`
-		if on {
-			patch = fmt.Sprintf(`[{"op":"add","path":"/spec/grants/-","value":{"name":"team","clusterRole":"edit","namespaces":[%q]}}]`, team(i))
-		}
-		must(s.Roster.AdminV1().Users(directory).Patch(s.ctx, person(i), types.JSONPatchType, []byte(patch), metav1.PatchOptions{}))
-	},
+	setEdit: setEditGrant,
+}
+
+func setEditGrant(s *stage, i int, on bool) {
+	patch := `[{"op":"remove","path":"/spec/grants/1"}]`
+	if on {
+		patch = fmt.Sprintf(`[{"op":"add","path":"/spec/grants/-","value":{"name":"team","clusterRole":"edit","namespaces":[%q]}}]`, team(i))
+	}
+	must(s.Roster.AdminV1().Users(directory).Patch(s.ctx, person(i), types.JSONPatchType, []byte(patch), metav1.PatchOptions{}))
 }
 
 func usual(i int) adminv1.UserSpec {
@@ -65,6 +67,20 @@ func (s *stage) prepareRoster() (start func()) {
 // floor is a direct writer with no start-up: ServiceAccounts and 21 bindings, then one status each.
 var floor = system{
 	name: "floor", writesStatus: true,
+	// The client's own write, then the cheapest that could follow: one binding deleted, or one made for
+	// that person alone.
+	setEdit: func(s *stage, i int, on bool) {
+		setEditGrant(s, i, on)
+		bindings := s.Kube.RbacV1().RoleBindings(team(i))
+		if !on {
+			check(bindings.Delete(s.ctx, fmt.Sprint("floor-", i), metav1.DeleteOptions{}))
+			return
+		}
+		must(bindings.Create(s.ctx, &rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: person(i)}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: directory, Name: person(i)}},
+		}, metav1.CreateOptions{}))
+	},
 	load: func(s *stage, people int) func() {
 		users := s.users(directory, 0, people, usual)
 		config := s.configFor(adminv1.SystemNamespace, controlplane.ControllerAccount)
