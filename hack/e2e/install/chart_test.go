@@ -39,7 +39,7 @@ func TestChartFromInstallToUninstall(t *testing.T) {
 	t.Parallel()
 	helm, c := tool(t, "helm"), emptyCluster(t)
 	const people = "people"
-	release := func(chart, users string) {
+	release := func(chart, users string) string {
 		t.Helper()
 		values := write(t, filepath.Join(t.TempDir(), "values.yaml"), `
 directory: people
@@ -50,10 +50,11 @@ users:
   "007": {}
   alice: {nickname: "爱丽丝 {{ no }}", groups: [{name: developers, expiresAt: 2099-01-01T00:00:00Z}]}
 `+users)
-		c.exec(t, helm, "upgrade", "--install", "roster", chart, "-n", system, "--create-namespace", "--set", "image="+image, "-f", values)
+		return c.exec(t, helm, "upgrade", "--install", "roster", chart, "-n", system, "--create-namespace", "--set", "image="+image, "-f", values)
 	}
 
-	release(chart, "  bob: {groups: [{name: developers}]}")
+	const labelHint = "kubectl label namespace roster-system"
+	contains(t, release(chart, "  bob: {groups: [{name: developers}]}"), labelHint)
 	contains(t, strings.Join(c.deployment(t, "roster-controller").Spec.Template.Spec.Containers[0].Args, " "), "--directory-namespace=people")
 	c.absent(t, "-n", system, "serviceaccount", "roster-login")
 	controller := c.RunController(t, "--directory-namespace="+people)
@@ -61,7 +62,10 @@ users:
 	contains(t, c.Run(t, "get", "ruser", "alice", "-n", people), "爱丽丝 {{ no }}")
 	c.PatchUser(t, people, "007", `{"spec": {"isActive": false}}`)
 
-	release(chartWithChangedCRD(t), "")
+	c.refuses(t, "set directory=people", helm, "upgrade", "roster", chart, "-n", system, "--set", "image="+image)
+	if notes := release(chartWithChangedCRD(t), ""); strings.Contains(notes, labelHint) {
+		t.Errorf("the notes ask for a label that is there:\n%s", notes)
+	}
 	contains(t, c.shortNames(t), "changed")
 	c.absent(t, "-n", people, "ruser", "bob")
 	c.WaitStatus(t, bob, harness.Pods("web"), http.StatusForbidden, http.StatusUnauthorized)
