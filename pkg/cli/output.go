@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -51,13 +53,6 @@ func AddOutputFlag(cmd *cobra.Command, format *string, allowed ...string) {
 
 // Encode writes a value as FormatJSON or FormatYAML.
 func Encode(out io.Writer, format string, value any) error {
-	if format == FormatYAML {
-		document, err := yaml.Marshal(value)
-		if err == nil {
-			_, err = out.Write(document)
-		}
-		return err
-	}
 	var document strings.Builder
 	encoder := json.NewEncoder(&document)
 	encoder.SetEscapeHTML(false)
@@ -65,8 +60,36 @@ func Encode(out io.Writer, format string, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(out, safetext.JSON(document.String()))
+	text := safetext.JSON(document.String())
+	if format == FormatYAML {
+		var err error
+		if text, err = toYAML(text); err != nil {
+			return err
+		}
+	}
+	_, err := io.WriteString(out, text)
 	return err
+}
+
+// toYAML keeps a JSON document's \u escapes. The converter would write some of those characters raw, and
+// it refuses to read three more. A NUL makes it put a string in double quotes, where escapes count, and
+// the random mark after it tells that NUL from people's text.
+func toYAML(document string) (string, error) {
+	mark := rand.Text()
+	escape := `\u0000` + mark
+	hide := strings.NewReplacer(`\\`, `\\`, `\u`, escape, "\ufeff", escape+"feff", "\ufffe", escape+"fffe", "\uffff", escape+"ffff")
+	converted, err := yaml.JSONToYAML([]byte(hide.Replace(document)))
+	return strings.ReplaceAll(string(converted), `\0`+mark, `\u`), err
+}
+
+// MakePrivate closes to others the file that "> FILE" has just made. Some file systems have no such
+// thing, and the file is the caller's choice, so a failure is no error.
+func MakePrivate(out io.Writer) {
+	if file, ok := out.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			_ = file.Chmod(0o600)
+		}
+	}
 }
 
 // Table lines up columns as kubectl does. People's text is safe in it, and looks best in the last

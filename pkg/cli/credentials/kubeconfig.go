@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
-	"os"
 	"time"
 	"unicode/utf8"
 
@@ -162,16 +160,6 @@ func (o *kubeconfigOptions) print(config *clientcmdapi.Config) error {
 	if err != nil {
 		return err
 	}
-	makePrivate(o.Out)
+	cli.MakePrivate(o.Out)
 	return cli.Encode(o.Out, o.format, document)
-}
-
-// makePrivate closes to others the file that "> FILE" has just made. Some file systems have no such
-// thing, and the file is the caller's choice, so a failure is no error.
-func makePrivate(out io.Writer) {
-	if file, ok := out.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-			_ = file.Chmod(0o600)
-		}
-	}
 }
