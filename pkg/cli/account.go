@@ -26,11 +26,11 @@ func (c *Clients) Account(ctx context.Context, user *adminv1.User) (*corev1.Serv
 	return sa, nil
 }
 
-// DeleteAccount deletes the User's own ServiceAccount, which ends every token for it, and reports
-// whether there was one. Any other of that name is left alone.
+// DeleteAccount deletes the User's ServiceAccount, which ends every token for it, and reports whether
+// there was one. An earlier User's goes too, since bindings match by name. One that Roster did not make stays.
 func (c *Clients) DeleteAccount(ctx context.Context, user *adminv1.User, dryRun DryRun) (bool, error) {
 	sa, err := c.Account(ctx, user)
-	if err != nil || sa == nil || account.Owner(sa) != user.UID {
+	if err != nil || sa == nil || account.Owner(sa) == "" {
 		return false, err
 	}
 	if dryRun == DryRunClient {
@@ -44,6 +44,20 @@ func (c *Clients) DeleteAccount(ctx context.Context, user *adminv1.User, dryRun 
 		return false, fmt.Errorf("deleting the ServiceAccount: %w", err)
 	}
 	return true, nil
+}
+
+// DeleteLeftoverAccount must come before an inactive User is brought back. Its ServiceAccount is still
+// there if the controller was down, and the old tokens would return with the User.
+func (c *Clients) DeleteLeftoverAccount(ctx context.Context, user *adminv1.User, dryRun DryRun) error {
+	_, err := c.DeleteAccount(ctx, user, dryRun)
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	// One who may not look has the controller's word for it.
+	if Condition(user, adminv1.ConditionReady) != nil && user.Status.ServiceAccount == "" {
+		return nil
+	}
+	return fmt.Errorf("the controller has not ended the old tokens of %s yet; try again once it runs: %w", user.Name, err)
 }
 
 // Condition returns a condition of the User's present generation, or nil.

@@ -121,7 +121,7 @@ func NewPlan(b *batch.Batch, existing Existing, rules Rules) *Plan {
 }
 
 // checkSecondAccounts finds people whose address gives them a new name, though they have a User already.
-// A new account would get round a suspension.
+// A new account would get round a suspension, or be suspended in the real one's place.
 func (p *Plan) checkSecondAccounts(b *batch.Batch, existing Existing) {
 	byAddress := map[string]*adminv1.User{}
 	for _, name := range slices.Sorted(maps.Keys(existing.Users)) {
@@ -137,6 +137,8 @@ func (p *Plan) checkSecondAccounts(b *batch.Batch, existing Existing) {
 		case entry.Address == "" || other == nil || existing.Users[entry.Name] != nil:
 		case access.Inactive(other, p.rules.Now) != "" && !entry.Inactive && !p.rules.Reactivate:
 			p.Refusef(entry.Where, `%s would be a second account for %s, who is suspended or has expired; put that name in a "username" column`, entry.Name, other.Name)
+		case access.Inactive(other, p.rules.Now) == "" && entry.Inactive:
+			p.Refusef(entry.Where, `%s would be a second, suspended account for %s, who would stay active; put that name in a "username" column`, entry.Name, other.Name)
 		default:
 			p.Notef(entry.Where, "%s is a new User, though %s has the same address", entry.Name, other.Name)
 		}
@@ -168,6 +170,8 @@ func (p *Plan) checkMemberships(b *batch.Batch, existing Existing) {
 			case where == "" || slices.Contains(listed[name], m.Name):
 			case existing.Groups[m.Name] == nil:
 				p.Refusef(where, "the User %s already names a Group %s, and would gain this access; rename the binding in the file", name, m.Name)
+			case sameTool(existing.Users[name], existing.Groups[m.Name]):
+				p.Refusef(where, "the User %s is no longer a subject, and would have this access; delete it, or take it out of the Group %s", name, m.Name)
 			default:
 				p.Notef(name, "not in the file, but still a member of the Group %s", m.Name)
 			}
@@ -175,8 +179,25 @@ func (p *Plan) checkMemberships(b *batch.Batch, existing Existing) {
 	}
 }
 
+// sameTool reports whether both were imported from one tool's manifests.
+func sameTool(user *adminv1.User, group *adminv1.Group) bool {
+	tool, _, imported := strings.Cut(user.Annotations[AnnotationOrigin], "/")
+	return imported && strings.HasPrefix(group.Annotations[AnnotationOrigin], tool+"/")
+}
+
 // Len counts the objects.
 func (p *Plan) Len() int { return len(p.groups) + len(p.users) }
+
+// Returning returns, as they are now, the suspended or expired Users that the plan brings back.
+func (p *Plan) Returning() []*adminv1.User {
+	var users []*adminv1.User
+	for _, c := range p.users {
+		if c.before != nil && access.Inactive(c.before, p.rules.Now) != "" && access.Inactive(c.after, p.rules.Now) == "" {
+			users = append(users, c.before)
+		}
+	}
+	return users
+}
 
 // Objects returns the objects as they will be, Groups first.
 func (p *Plan) Objects() []runtime.Object {

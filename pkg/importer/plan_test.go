@@ -78,6 +78,7 @@ func TestImportingAgain(t *testing.T) {
 			file: klumJo, want: "jo|joanna@example.com|Role r in [x]|view everywhere|for a time",
 		},
 		"a leaver under a new name": {have: jo("email: j.day@a.b, isActive: false"), file: "email\nJ.Day@a.b", refusal: "second account for jo"},
+		"a leaver who would stay":   {have: jo("email: j.day@a.b"), file: "email,active\nj.day@a.b,no", refusal: "jo, who would stay active"},
 		"a second account":          {have: jo("email: j.day@a.b"), file: "email\nj.day@a.b", want: "j.day|j.day@a.b", notice: "jo has the same address"},
 		"being deleted":             {have: "{metadata: {name: jo, deletionTimestamp: '2020-01-01T00:00:00Z'}}", file: "username\njo", refusal: "being deleted"},
 		"someone else's Group": {
@@ -106,6 +107,16 @@ func TestImportingAgain(t *testing.T) {
 			wantText(t, strings.Join(plan.Notices(), "\n"), c.notice)
 		})
 	}
+}
+
+func TestBotThatLeftABindingGainsNothing(t *testing.T) {
+	existing := cluster(
+		"{kind: Group, metadata: {name: store-clerks, annotations: {"+AnnotationOrigin+": rbac-manager/store/Clerks}}}",
+		"{metadata: {name: old.books, annotations: {"+AnnotationOrigin+": rbac-manager/books/old}}, spec: {groups: [{name: store-clerks}]}}",
+		jo("groups: [{name: store-clerks}]"))
+	plan := NewPlan(read(t, fixture("rbac-manager.yaml"), ReadOptions{}), existing, Rules{Now: now})
+	wantText(t, fmt.Sprint(plan.Err()), "old.books is no longer a subject")
+	wantText(t, strings.Join(plan.Notices(), "\n"), "jo: not in the file, but still a member")
 }
 
 func TestStoredAnnotationsLoad(t *testing.T) {

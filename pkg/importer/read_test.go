@@ -294,3 +294,29 @@ func TestManyNamespacesAndOddRoles(t *testing.T) {
 		t.Errorf("namespaces in each grant (-want +got):\n%s", diff)
 	}
 }
+
+func TestBareDateIncludesItsDayInUTC(t *testing.T) {
+	b := read(t, "username,expires\njo,2027-03-01\n", ReadOptions{})
+	wantObjects(t, b, "jo|until 2027-03-01 23:59:59")
+	wantText(t, strings.Join(b.Notices(), "\n"), "read in UTC")
+}
+
+func TestManyNamespaces(t *testing.T) {
+	klum := func(count int) string {
+		var file strings.Builder
+		file.WriteString(`{"apiVersion": "klum.cattle.io/v1alpha1", "kind": "User", "metadata": {"name": "jo"}, "spec": {"roles": [`)
+		for i := range count {
+			fmt.Fprintf(&file, `{"role": "r", "namespace": "n%d"},`, i)
+		}
+		return file.String() + `{"role": "r", "namespace": "n0"}]}}`
+	}
+	var got []string
+	for _, grant := range read(t, klum(130), ReadOptions{}).Users[0].Grants {
+		got = append(got, fmt.Sprint(grant.Name, " ", len(grant.Namespaces)))
+	}
+	if diff := cmp.Diff([]string{"klum:r:role 64", "klum:r:role:2 64", "klum:r:role:3 2"}, got); diff != "" {
+		t.Error(diff)
+	}
+	// Searching every earlier grant for each namespace would take minutes.
+	wantRefusal(t, klum(128_000), ReadOptions{}, "2000 grants")
+}

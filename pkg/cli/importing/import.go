@@ -36,7 +36,8 @@ func NewCommand(env *cli.Env) *cobra.Command {
 KubeUser or rbac-manager. FILE may be - for standard input.
 
 A list is CSV, TSV or xlsx: an export of Entra ID, Google Workspace or Okta, or any of the columns
-username, nickname, email, tel, is_admin, is_active, groups and expires.
+username, nickname, email, tel, is_admin, is_active, groups and expires. A date with no offset is in UTC,
+and one with no time includes that day.
 
 The whole file is checked before anything is written. Importing again changes only what the file
 carries, and deletes nobody.`,
@@ -164,6 +165,11 @@ func (o *options) apply(ctx context.Context, b *batch.Batch) error {
 		return err
 	}
 	o.notify(&plan.Report)
+	for _, user := range plan.Returning() {
+		if err := clients.DeleteLeftoverAccount(ctx, user, o.dryRun); err != nil {
+			return fmt.Errorf("nothing was imported: %w", err)
+		}
+	}
 
 	progress := newProgress(o.env, plan.Len(), issuer, o.dryRun)
 	err = plan.Apply(ctx, clients.Roster.AdminV1(), importer.ApplyOptions{DryRun: o.dryRun.On(), Done: progress.done})

@@ -43,6 +43,7 @@ func newProgress(env *cli.Env, total int, issuer *invite.Issuer, dryRun cli.DryR
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	if issuer != nil {
+		cli.MakePrivate(env.Out)
 		_ = p.links.Write([]string{"username", "nickname", "email", "link", "expires"}) // The next Flush reports a failure.
 	}
 	return p

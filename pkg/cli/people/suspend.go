@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -93,6 +92,10 @@ func newResume(env *cli.Env) *cobra.Command {
 }
 
 func (o *resumeOptions) run(ctx context.Context, name string) error {
+	clients, err := o.Clients()
+	if err != nil {
+		return err
+	}
 	var outcome, appliedBy string
 	user, _, err := o.edit(ctx, name, func(user *adminv1.User) ([]operation, error) {
 		if !o.setEnd && access.Ended(user.Spec.ExpiresAt, o.Now()) {
@@ -101,7 +104,7 @@ func (o *resumeOptions) run(ctx context.Context, name string) error {
 		outcome, appliedBy = "is active", ""
 		if access.Inactive(user, o.Now()) != "" {
 			outcome = "resumed"
-			if err := o.deleteLeftoverAccount(ctx, user); err != nil {
+			if err := clients.DeleteLeftoverAccount(ctx, user, o.dryRun); err != nil {
 				return nil, err
 			}
 		}
@@ -116,23 +119,6 @@ func (o *resumeOptions) run(ctx context.Context, name string) error {
 	}
 	o.warnApplied(appliedBy, "spec.isActive")
 	return o.finish(ctx, user, outcome+o.until(user.Spec.ExpiresAt))
-}
-
-// deleteLeftoverAccount deletes a ServiceAccount that outlived the suspension because the controller
-// was down. Its tokens would otherwise come back with the User.
-func (o *resumeOptions) deleteLeftoverAccount(ctx context.Context, user *adminv1.User) error {
-	clients, err := o.Clients()
-	if err != nil {
-		return err
-	}
-	if _, err = clients.DeleteAccount(ctx, user, o.dryRun); !apierrors.IsForbidden(err) {
-		return err
-	}
-	// One who may not look has the controller's word for it.
-	if cli.Condition(user, adminv1.ConditionReady) != nil && user.Status.ServiceAccount == "" {
-		return nil
-	}
-	return fmt.Errorf("the controller has not ended the old tokens of %s yet; try again once it runs: %w", user.Name, err)
 }
 
 func (o *resumeOptions) moveEnd(user *adminv1.User) []operation {

@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -25,6 +25,8 @@ type grants struct {
 
 	list   []adminv1.Grant
 	byName map[string]int
+	// namespaces are those that each role has by name, over all its grants.
+	namespaces map[role]sets.Set[string]
 }
 
 var unsafeInName = regexp.MustCompile(`[^-A-Za-z0-9.]+`)
@@ -68,12 +70,20 @@ func (g *grants) in(r role, namespace string) {
 		g.report.Notef(g.where, "%.80q is left out: it is not a namespace's name, so it gave no access", namespace)
 		return
 	}
-	grant := g.add(r, "")
-	for part := 2; !slices.Contains(grant.Namespaces, namespace); part++ {
-		if len(grant.Namespaces) < batch.MaxNamespaces {
-			grant.Namespaces = append(grant.Namespaces, namespace)
-		} else {
-			grant = g.add(r, fmt.Sprintf(":%d", part))
-		}
+	if g.namespaces == nil {
+		g.namespaces = map[role]sets.Set[string]{}
 	}
+	if g.namespaces[r] == nil {
+		g.namespaces[r] = sets.New[string]()
+	}
+	seen, scope := g.namespaces[r], ""
+	if seen.Has(namespace) {
+		return
+	}
+	if full := seen.Len() / batch.MaxNamespaces; full > 0 {
+		scope = fmt.Sprintf(":%d", full+1)
+	}
+	seen.Insert(namespace)
+	grant := g.add(r, scope)
+	grant.Namespaces = append(grant.Namespaces, namespace)
 }

@@ -21,6 +21,9 @@ var ErrNoNames = errors.New(`there is no column to take a name from: the file ne
 func Read(t *table.Table, now time.Time, b *batch.Batch) {
 	r := reader{table: t, layout: newLayout(t.Header.Cells), now: now, report: &b.Report}
 	r.layout.check(place(t.Header), r.report)
+	if _, offset := now.Zone(); offset != 0 && len(r.layout[expires]) > 0 {
+		b.Notef(place(t.Header), "dates with no offset are read in UTC, not in your time zone")
+	}
 	if t.Preamble > 0 {
 		b.Notef(place(t.Header), "this is the header; the text above it is ignored")
 	}
