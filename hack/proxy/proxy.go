@@ -115,11 +115,11 @@ func (p *Proxy) strikes(share float64) bool {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 	faults, _ := p.current()
 	time.Sleep(faults.Delay)
-	switch {
-	case p.strikes(faults.Refuse / 2):
+	switch refused := p.strikes(faults.Refuse); {
+	case refused && p.Injected()%2 == 0:
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, "the proxy says to slow down", http.StatusTooManyRequests)
-	case p.strikes(faults.Refuse / 2):
+	case refused:
 		http.Error(w, "the proxy says that it failed", http.StatusInternalServerError)
 	case r.Method != http.MethodGet && p.strikes(faults.LoseReply):
 		forward.ServeHTTP(httptest.NewRecorder(), r)

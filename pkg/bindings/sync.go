@@ -101,10 +101,10 @@ func (p *pass) add(ctx context.Context) error {
 	missing := p.missing()
 	owner, unguarded := p.caches.Guard()
 	switch {
-	case len(missing) == 0 && (unguarded != nil || !p.todo.everyone):
-		return nil
-	case unguarded != nil:
+	case len(missing) > 0 && unguarded != nil:
 		return fmt.Errorf("%w; %w", unguarded, ErrWithheld)
+	case len(missing) == 0 && (owner == nil || !p.todo.everyone):
+		return nil
 	}
 	missing, confirmErr := p.confirmed(ctx, missing)
 	changes := planAdditions(p.bindings, missing, p.target, *owner)

@@ -113,7 +113,7 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 	}
 	c.queue.AddAt(name, access.End(user.Spec.ExpiresAt))
 	if c.address.Unknown != nil {
-		return bot{reason: reasonClusterURLMissing, message: c.address.Unknown.Error()}, nil
+		return waiting(reasonClusterURLMissing, c.address.Unknown)
 	}
 	secret := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, user.Spec.KubeconfigSecret.Name))
 	sa, _ := c.ledger.Account(name)
@@ -128,7 +128,7 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 	}
 
 	if _, err := c.caches.Guard(); secret == nil && err != nil {
-		return bot{reason: adminv1.ReasonPolicyMissing, message: err.Error()}, nil
+		return waiting(adminv1.ReasonPolicyMissing, err)
 	}
 
 	// A failed attempt makes and deletes a session, and those events would get around the queue's backoff.
@@ -142,6 +142,11 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 		c.attempts.Next(attempt, c.clock.Now())
 	}
 	return outcome, err
+}
+
+// waiting is the outcome for a cause that no retry would mend.
+func waiting(reason string, cause error) (bot, error) {
+	return bot{reason: reason, message: cause.Error()}, nil
 }
 
 // replace reads the Secret from the server: the cache has only Roster's own, and only in part.

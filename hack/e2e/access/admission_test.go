@@ -33,7 +33,7 @@ func verdict(t *testing.T, what string, err error, field string) {
 	switch {
 	case field == "" && err != nil:
 		t.Errorf("%s: refused: %v", what, err)
-	case field != "" && !(apierrors.IsForbidden(err) && strings.Contains(err.Error(), field) && strings.Contains(err.Error(), `"bind"`)):
+	case field != "" && (!apierrors.IsForbidden(err) || !strings.Contains(err.Error(), field) || !strings.Contains(err.Error(), `"bind"`)):
 		t.Errorf("%s: want a refusal that names %s and bind, have %v", what, field, err)
 	}
 }

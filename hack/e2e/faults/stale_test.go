@@ -80,7 +80,7 @@ func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 
 	// A removal that cannot be written shows in the metric, and finishes when it can.
 	stayer := c.Mint(t, dir, "many-stayer")
-	p.Set(proxy.Faults{Refuse: 2})
+	p.Set(proxy.Faults{Refuse: 1})
 	patch("ruser", "many-stayer", `{"spec":{"groups":null}}`)
 	waitOldestRemoval := func(holds func(float64) bool) {
 		harness.Eventually(t, func() error {
