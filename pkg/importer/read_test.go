@@ -132,7 +132,7 @@ func TestFixtures(t *testing.T) {
 		},
 		"entra-download.csv": {
 			[]string{"urao|Uma Rao|uma@example.com", "victor|Vic Lam|victor@example.org|inactive", "wen|Wen Xu|wen@example.org"},
-			[]string{"not imported: id, userType"},
+			[]string{"not known: column 1, column 5"},
 		},
 		"google.csv": {objects: []string{"ann|Ann Berg|ann@example.com|+46 8 555 0100", "bo|Bo Dahl|bo@example.com|inactive"}},
 		"okta.csv":   {objects: []string{"kai|Kai Moe|kai@example.com", "lou|Lou Nye|lou@example.com|inactive", "max|Max Orr|max@example.com|inactive"}},
@@ -204,6 +204,17 @@ func TestOddButClear(t *testing.T) {
 		wantObjects(t, read(t, file, ReadOptions{}), want)
 	}
 	wantObjects(t, read(t, "username,groups\njo,web\n", ReadOptions{Groups: []string{"web", "staff"}}), "jo|in web|in staff")
+}
+
+func TestRowTakenForHeaderIsNotQuoted(t *testing.T) {
+	for _, row := range []string{"user,hunter2", "hunter2,email", "user,Password-hunter2", "user,admin(hunter2)", "user,tel[hunter2", "user,hunter2[tel]"} {
+		b, err := Read(strings.NewReader(row+"\nbob,8.61E+12\n"), ReadOptions{})
+		if b == nil {
+			t.Fatalf("%s: %v", row, err)
+		}
+		wantText(t, fmt.Sprint(b.Notices(), err), "row ")
+	}
+	wantRefusal(t, "jo@example.com,user,hunter2\nbo@example.com,admin,hunter2\n", ReadOptions{}, "needs a header row")
 }
 
 func TestEncoding(t *testing.T) {

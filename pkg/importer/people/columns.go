@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -61,7 +62,11 @@ var spellings = [fields][]string{
 type column struct {
 	index, rank int
 	field       field
-	title       string
+	// title is empty unless the header's cell is a known word. In a file with no header, a person's row
+	// can pass for one, and any other cell of it may be a password.
+	title string
+	// key tells "Phone (work)" from "Phone (home)". It is never printed.
+	key string
 }
 
 var (
@@ -78,6 +83,7 @@ var (
 	remark    = regexp.MustCompile(`(?i)\[.*|\(.*\)|^(user|profile)\.`)
 	attribute = regexp.MustCompile(`\[(\w+)\]`)
 	secret    = regexp.MustCompile(`passw|^pwd$|^pass$|passphrase|secret`)
+	anAddress = regexp.MustCompile(`^\S+@\S+\.\S+$`)
 )
 
 // fold keeps a word's letters and digits, in lower case.
@@ -91,7 +97,8 @@ func fold(text string) string {
 }
 
 func recognize(title string) column {
-	label := known[fold(remark.ReplaceAllString(title, ""))]
+	word := remark.ReplaceAllString(title, "")
+	label := known[fold(word)]
 	// "Admin (Jira)" and "Admin [READ ONLY]" are about another system.
 	if label.field == admin && !slices.Contains([]string{"", "yesno", "yn", "truefalse"}, fold(strings.Join(remark.FindAllString(title, -1), ""))) {
 		return column{}
@@ -100,13 +107,16 @@ func recognize(title string) column {
 	if match := attribute.FindStringSubmatch(title); match != nil && label.field == unknown {
 		switch c := known[fold(match[1])]; c.field {
 		case active:
-			return column{field: unclear}
+			return column{field: unclear, title: match[0]}
 		case username, nickname, firstName, lastName, email, tel:
+			c.title = match[0]
 			return c
 		}
 	}
-	if label.field == unknown && secret.MatchString(fold(title)) {
-		return column{field: password}
+	if label.field != unknown {
+		label.title = strings.Join(strings.Fields(word), " ")
+	} else if secret.MatchString(fold(title)) {
+		label.field = password
 	}
 	return label
 }
@@ -119,7 +129,7 @@ func newLayout(header []string) layout {
 	for i, title := range header {
 		if title != "" {
 			c := recognize(title)
-			c.index, c.title = i, strings.Join(strings.Fields(title), " ")
+			c.index, c.key = i, fold(title)
 			l[c.field] = append(l[c.field], c)
 		}
 	}
@@ -136,9 +146,10 @@ func newLayout(header []string) layout {
 }
 
 // Score is a table.Score: the header is the row that names the most fields, a source of names among them.
+// A row with an email address in it is a person.
 func Score(cells []string) int {
 	l, score := newLayout(cells), 0
-	if len(l[username])+len(l[email]) == 0 {
+	if len(l[username])+len(l[email]) == 0 || slices.ContainsFunc(cells, anAddress.MatchString) {
 		return 0
 	}
 	for _, columns := range l[username:password] {
@@ -152,7 +163,7 @@ func (l *layout) check(where string, report *batch.Report) {
 	titles := func(f field) string {
 		var list []string
 		for _, c := range l[f] {
-			list = append(list, c.title)
+			list = append(list, cmp.Or(c.title, "column "+strconv.Itoa(c.index+1)))
 		}
 		return strings.Join(list, ", ")
 	}
@@ -160,7 +171,7 @@ func (l *layout) check(where string, report *batch.Report) {
 		report.Notef(where, "passwords are never imported (people choose theirs by invite), so this is ignored: %s", titles(password))
 	}
 	if len(l[unknown]) > 0 {
-		report.Notef(where, "columns that are not imported: %s", titles(unknown))
+		report.Notef(where, "not imported, since the title is not known: %s", titles(unknown))
 	}
 	if len(l[unclear]) > 0 {
 		report.Refusef(where, `yes in the column %q could mean active or blocked; rename it to "is_active" or "blocked"`, titles(unclear))
@@ -172,7 +183,7 @@ func (l *layout) check(where string, report *batch.Report) {
 	}
 	for _, f := range []field{username, nickname, email, tel} {
 		for i := 1; i < len(l[f]); i++ {
-			if fold(l[f][i-1].title) == fold(l[f][i].title) {
+			if l[f][i-1].key == l[f][i].key {
 				report.Refusef(where, "there are two columns named %q; keep one", l[f][i].title)
 			}
 		}
