@@ -142,3 +142,43 @@ func TestMakesAdministratorSeesThroughResourceNames(t *testing.T) {
 		t.Error("reading one Secret is flagged")
 	}
 }
+
+func TestMakesAdministratorByNodesCertificatesAndWorkloads(t *testing.T) {
+	const certificates = "certificates.k8s.io"
+	signer := func(name string) rbacv1.PolicyRule {
+		approve := rule(certificates, []string{"signers"}, "approve")
+		approve.ResourceNames = []string{name}
+		return approve
+	}
+	clusterWide, withPods := []string{""}, []string{"", adminv1.SystemNamespace, "kube-system"}
+	for _, c := range []struct {
+		rule rbacv1.PolicyRule
+		want []string
+	}{
+		{rule("", []string{"nodes/proxy"}, "get"), clusterWide},
+		{rule("", []string{"nodes", "nodes/metrics"}, "get"), nil},
+		{rule(certificates, []string{"certificatesigningrequests/approval"}, "update"), clusterWide},
+		{rule(certificates, []string{"certificatesigningrequests"}, "create", "get"), nil},
+		{signer("kubernetes.io/kube-apiserver-client"), clusterWide},
+		{signer("kubernetes.io/*"), clusterWide},
+		{signer("example.com/mesh"), nil},
+		{rule("", []string{"pods"}, "patch"), withPods},
+		{rule("", []string{"pods"}, "update"), withPods},
+		{rule("", []string{"pods/ephemeralcontainers"}, "patch"), withPods},
+		{rule("", []string{"pods/exec"}, "get"), withPods},
+		{rule("", []string{"replicationcontrollers"}, "update"), withPods},
+		{rule("apps", []string{"daemonsets"}, "patch"), withPods},
+		{rule("batch", []string{"cronjobs"}, "patch"), withPods},
+		{rule("", []string{"pods", "pods/log"}, "get", "list", "delete"), nil},
+	} {
+		var got []string
+		for _, namespace := range []string{"", adminv1.SystemNamespace, "kube-system", directory, "a"} {
+			if MakesAdministrator([]rbacv1.PolicyRule{c.rule}, namespace, directory) {
+				got = append(got, namespace)
+			}
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("where %v is flagged (-want +got):\n%s", &c.rule, diff)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package review
 import (
 	"slices"
 
+	certificatesv1 "k8s.io/api/certificates/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/auth/rbac/validation"
@@ -70,18 +71,36 @@ func MakesAdministrator(rules []rbacv1.PolicyRule, namespace, directory string) 
 		rule(rbacv1.GroupName, []string{"roles", "clusterroles"}, "bind", "escalate"),
 	}
 	if namespace != directory { // A quota keeps pods out of the directory.
-		ways = append(ways, rule("", []string{"pods", "pods/exec"}, "create"),
+		ways = append(ways, rule("", []string{"pods", "replicationcontrollers"}, "create", "update", "patch"),
+			rule("", []string{"pods/exec", "pods/attach"}, "create", "get"), // A WebSocket starts with a GET.
+			rule("", []string{"pods/ephemeralcontainers"}, "update", "patch"),
 			rule("apps", []string{"deployments", "daemonsets", "statefulsets", "replicasets"}, "create", "update", "patch"),
-			rule("batch", []string{"jobs", "cronjobs"}, "create"))
+			rule("batch", []string{"jobs", "cronjobs"}, "create", "update", "patch"))
 	}
 	if namespace == "" {
 		masters, topRole := rule("", []string{"groups"}, "impersonate"), rule(rbacv1.GroupName, []string{"clusterroles"}, "bind")
 		masters.ResourceNames, topRole.ResourceNames = []string{"system:masters"}, []string{"cluster-admin"}
-		ways = append(ways, rule("", []string{"users"}, "impersonate"), masters, topRole)
+		ways = append(ways, rule("", []string{"users"}, "impersonate"), masters, topRole,
+			rule("", []string{"nodes/proxy"}, "get", "create")) // The kubelet runs commands in any of its pods.
+		if approvesClientCertificates(rules) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(ways, func(way rbacv1.PolicyRule) bool {
-		return slices.ContainsFunc(validation.BreakdownRule(way), func(one rbacv1.PolicyRule) bool { return covers(rules, one) })
-	})
+	return slices.ContainsFunc(ways, func(way rbacv1.PolicyRule) bool { return coversAny(rules, way) })
+}
+
+// approvesClientCertificates counts either half of an approval, the write or the signer's consent, since
+// another role may hold the other.
+func approvesClientCertificates(rules []rbacv1.PolicyRule) bool {
+	signers := rule(certificatesv1.GroupName, []string{"signers"}, "approve")
+	signers.ResourceNames = []string{"kubernetes.io/*", certificatesv1.KubeAPIServerClientSignerName, certificatesv1.KubeAPIServerClientKubeletSignerName}
+	return coversAny(rules, signers) ||
+		coversAny(rules, rule(certificatesv1.GroupName, []string{"certificatesigningrequests/approval"}, "update", "patch"))
+}
+
+// coversAny reports whether rules allow any one of way's verbs on any one of its resources.
+func coversAny(rules []rbacv1.PolicyRule, way rbacv1.PolicyRule) bool {
+	return slices.ContainsFunc(validation.BreakdownRule(way), func(one rbacv1.PolicyRule) bool { return covers(rules, one) })
 }
 
 // baseline is what Kubernetes lets every account do. It is told by the rules and not by a binding's
