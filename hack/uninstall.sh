@@ -24,7 +24,19 @@ if [[ $crds == *$users* ]]; then
   fi
 fi
 if [[ $crds == *$groups* ]]; then
-  losers+=$(k get $groups -A -o 'go-template={{range .items}}{{range .spec.externalSubjects}}{{printf "\n  external %s %q" .kind .name}}{{end}}{{end}}')
+  subject='{{printf "  external %s %q\n" .kind .name}}'
+  externals=$(k get $groups -A -o "go-template={{range .items}}{{range .spec.externalSubjects}}$subject{{end}}{{end}}")
+  mine=$(k auth whoami -o 'go-template={{with .status.userInfo}}{{printf "  external User %q\n" .username}}{{range .groups}}{{printf "  external Group %q\n" .}}{{end}}{{end}}')
+  if through=$(grep -Fx -m1 "$mine" <<<"$externals"); then
+    # Only a binding that is not Roster's will outlast the CRDs.
+    administrators=$(k get clusterrolebindings -o "go-template={{range .items}}{{if eq .roleRef.name \"cluster-admin\"}}
+      {{- if ne (printf \"%.7s\" .metadata.name) \"roster:\"}}{{range .subjects}}$subject{{end}}{{end}}{{end}}{{end}}")
+    if ! grep -qFx "$mine" <<<"$administrators"; then
+      echo "Roster gives you access as the ${through#  }, and nothing else binds you to cluster-admin, so you could lose your own access halfway. Use the cluster's own administrator." >&2
+      exit 1
+    fi
+  fi
+  losers+=${losers:+${externals:+$'\n'}}$externals
 fi
 
 echo "On $(k config view --minify -o 'jsonpath={.clusters[0].cluster.server}'), these will lose the access that Roster gave them:"

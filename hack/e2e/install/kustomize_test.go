@@ -28,16 +28,25 @@ func TestKustomizeFromDeployToUninstall(t *testing.T) {
 		Grants:           []adminv1.Grant{{Name: "look", ClusterRole: "view", ClusterWide: true}},
 		ExternalSubjects: []adminv1.ExternalSubject{{Kind: "Group", Name: "oidc:web"}},
 	})
+	c.CreateGroup(t, directory, "ops", adminv1.GroupSpec{
+		Grants:           []adminv1.Grant{{Name: "all", ClusterRole: "cluster-admin", ClusterWide: true}},
+		ExternalSubjects: []adminv1.ExternalSubject{{Kind: "Group", Name: "oidc:ops"}, {Kind: "User", Name: "oidc:sam"}},
+	})
+	c.Run(t, "wait", "--for=create", "clusterrolebinding/roster:clusterrole:cluster-admin:0")
 	c.Onboard(t, directory, "root", adminv1.UserSpec{IsAdmin: true})
 	harness.Must(t, controller.Stop())
 
 	c.exec(t, "make", "undeploy")
 	c.absent(t, "-n", system, "deployments,services,poddisruptionbudgets,networkpolicies")
 	c.refuses(t, "your own access", "make", "uninstall", "CONFIRM=yes", "KUBECTL=kubectl --as=system:serviceaccount:roster-users:root")
-	c.refuses(t, "Nothing was removed", "make", "uninstall")
+	c.refuses(t, `external User "oidc:sam", and nothing else`, "make", "uninstall", "CONFIRM=yes", "KUBECTL=kubectl --as=oidc:sam")
+	const member = "KUBECTL=kubectl --as=oidc:kim --as-group=oidc:ops"
+	c.refuses(t, `external Group "oidc:ops", and nothing else`, "make", "uninstall", "CONFIRM=yes", member)
+	c.Run(t, "create", "clusterrolebinding", "kim", "--clusterrole=cluster-admin", "--user=oidc:kim")
+	c.refuses(t, "Nothing was removed", "make", "uninstall", member)
 	harness.Must(t, c.Gets(t.Context(), alice, harness.Pods("web"), http.StatusOK)())
 
-	contains(t, c.exec(t, "make", "uninstall", "CONFIRM=yes"), "User roster-users/alice", "User web/tenant", `external Group "oidc:web"`)
+	contains(t, c.exec(t, "make", "uninstall", "CONFIRM=yes", member), "User roster-users/alice", "User web/tenant", `external Group "oidc:web"`)
 	for _, token := range []string{alice, tenant} {
 		c.WaitStatus(t, token, harness.Pods("web"), http.StatusUnauthorized, http.StatusForbidden)
 	}
