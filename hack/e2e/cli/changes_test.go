@@ -106,6 +106,9 @@ func TestCreate(t *testing.T) {
 	p.WaitReady(t, directory, "full")
 	contains(t, p.ok("grant full typo --cluster-role veiw --in default").stderr, "ClusterRole veiw does not exist", "Group nowhere does not exist")
 	contains(t, p.ok("grant full wide --cluster-role edit --cluster-wide --dry-run").stderr, "become a cluster administrator")
+	p.ok("suspend full")
+	p.WaitNoServiceAccount(t, directory, "full")
+	contains(t, p.ok("grant full late --cluster-role view --in default").stderr, "full has no access (Inactive)")
 }
 
 func TestDryRunsChangeNothing(t *testing.T) {

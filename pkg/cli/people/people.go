@@ -78,6 +78,8 @@ func (c *change) settle(ctx context.Context, user *adminv1.User) *adminv1.User {
 	switch ready := cli.Condition(latest, adminv1.ConditionReady); {
 	case ready == nil:
 		c.Notef("Warning: the change is stored, but the controller has not acted on it yet. Is it running?")
+	case ready.Reason == adminv1.ReasonInactive, ready.Reason == adminv1.ReasonExpired:
+		c.Notef("Warning: %s has no access (%s); see: kubectl roster resume --help", user.Name, ready.Reason)
 	case ready.Status != metav1.ConditionTrue:
 		c.Notef("Warning: %s is not ready (%s): %s", user.Name, ready.Reason, ready.Message)
 	}
