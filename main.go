@@ -174,7 +174,8 @@ func (p *process) lead(ctx context.Context, config *rest.Config, address credent
 		return err
 	}
 
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	// By default the recorder remembers 4,096 Events, for hours, to merge repeats that Roster rarely makes.
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 128}))
 	defer broadcaster.Shutdown()
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: kube.CoreV1().Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})

@@ -90,8 +90,10 @@ func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution,
 		return notReady(adminv1.ReasonFailed, failure.Error()), hasAccount
 	case inactive != "" && hasAccount:
 		return underWay, true
+	case inactive == adminv1.ReasonExpired:
+		return notReady(inactive, "spec.expiresAt has passed"), false
 	case inactive != "":
-		return notReady(inactive, ""), false
+		return notReady(inactive, "the User is suspended or being deleted"), false
 	case account.Reserved(user.Name):
 		return notReady(adminv1.ReasonServiceAccountConflict, "the ServiceAccount named default belongs to Kubernetes; give the User another name"), false
 	case sa != nil && account.Owner(sa) == "":

@@ -45,8 +45,8 @@ func BenchmarkChurn(b *testing.B) {
 		goroutines, heap = append(goroutines, values["go_goroutines"]), append(heap, values["go_memstats_heap_alloc_bytes"]/(1<<20))
 	}
 
-	// The least of a stretch is the live size. The first half fills what is bounded but takes time to
-	// fill: ten minutes' timers, and the Event recorder's memory.
+	// The least of a stretch is the live size. The first half fills the queues with timers, which
+	// outlast a deleted User by up to ten minutes.
 	n := len(heap)
 	for name, samples := range map[string][]float64{"goroutines": goroutines, "heap-MiB": heap} {
 		middle, last := slices.Min(samples[n*5/10:n*6/10]), slices.Min(samples[n*9/10:])

@@ -101,15 +101,19 @@ func testSeed(t *testing.T, seed uint64) {
 		for _, fault := range faults {
 			r.replicas.leader()
 			t.Log(time.Now().Format("15:04:05.000"), fault.name)
-			// The world stops during the last fault, so that no later change can hide what it left.
-			if injected++; injected == *rounds*len(faults) {
-				time.AfterFunc(2*time.Second, stopChanging)
-			}
 			fault.inject()
+			injected++
 			time.Sleep(time.Second)
 		}
 	}
+	// The world stops while every request fails, so that only a retry can finish what is left.
+	r.replicas.leader()
+	r.proxy.Set(proxy.Faults{Refuse: 1})
+	time.Sleep(lasts / 2)
 	stopChanging()
+	time.Sleep(lasts)
+	r.proxy.Set(proxy.Faults{})
+	injected++
 
 	time.Sleep(time.Until(r.world.LastExpiry))
 	harness.Eventually(t, r.settled)
