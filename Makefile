@@ -62,7 +62,8 @@ verify: verify-go verify-codegen ## Run the linters, the race detector and the c
 verify-go: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l *.go pkg hack); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
-	go vet -C hack -tags tools ./...
+	@# cmd/kube gets vet's checks from golangci-lint: a second pass over all of Kubernetes takes minutes.
+	cd hack && go vet -tags tools $$(go list -tags tools ./... | grep -v /cmd/kube)
 	$(GOLANGCI_LINT) run
 	cd hack && $(GOLANGCI_LINT) run --build-tags tools
 	CGO_ENABLED=1 go test -race ./...
