@@ -22,11 +22,17 @@ rm -rf pkg/generated
   --versioned-clientset-package "$out/clientset/versioned" --listers-package "$out/listers" "$api"
 "$tools/controller-gen" crd paths=./pkg/apis/... output:crd:dir="$crds"
 
-# "format: date-time" admits text that metav1.Time cannot decode, and year 1, which it reads as unset.
-# No marker reaches into metav1.Condition, so the pattern is added here, to every timestamp.
+# The schema must admit nothing that the Go types cannot decode, and no marker reaches into
+# metav1.Condition, so these two guards are added here to every field of their kind:
+# - "format: date-time" admits text that metav1.Time cannot decode, and year 1, which it reads as unset.
+# - Kubernetes 1.30 takes 700.00000001 for an integer, unless a CEL rule has to read it.
 export TIMESTAMP='^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$'
 for crd in "$crds"/*.yaml; do
-  awk '{ print } /^ *format: date-time$/ { sub(/format.*/, ""); print $0 "maxLength: 35"; print $0 "pattern: " ENVIRON["TIMESTAMP"] }' \
-    "$crd" >"$crd.new"
+  awk '
+    { print; indent = $0; sub(/[^ ].*/, "", indent) }
+    /^ *format: date-time$/ { print indent "maxLength: 35\n" indent "pattern: " ENVIRON["TIMESTAMP"] }
+    /^ *format: int(32|64)$/ {
+      print indent "x-kubernetes-validations:\n" indent "- message: must be a whole number\n" indent "  rule: self >= 0"
+    }' "$crd" >"$crd.new"
   mv "$crd.new" "$crd"
 done

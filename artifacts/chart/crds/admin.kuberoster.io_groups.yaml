@@ -263,6 +263,9 @@ spec:
                         For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: self >= 0
                       minimum: 0
                       type: integer
                     reason:
@@ -304,11 +307,17 @@ spec:
                 description: members counts the active Users whose membership has
                   not ended.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
               observedGeneration:
                 description: observedGeneration is the metadata.generation that this
                   status describes.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
             type: object
         type: object

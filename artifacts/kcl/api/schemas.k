@@ -86,6 +86,7 @@ schema KubeconfigSecret:
     check:
         expirationSeconds >= 600 if _has(expirationSeconds), "expirationSeconds: is under 600"
         expirationSeconds <= 31536000 if _has(expirationSeconds), "expirationSeconds: is over 31536000"
+        expirationSeconds >= 0 if _has(expirationSeconds), "expirationSeconds: must be a whole number"
         _size(name) <= 253, "name: has over 253 characters"
         regex.match(name, r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"), "name: must match ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 

@@ -375,6 +375,9 @@ spec:
                         For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: self >= 0
                       minimum: 0
                       type: integer
                     reason:
@@ -416,11 +419,17 @@ spec:
                 description: members counts the active Users whose membership has
                   not ended.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
               observedGeneration:
                 description: observedGeneration is the metadata.generation that this
                   status describes.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
             type: object
         type: object
@@ -704,6 +713,9 @@ spec:
                       expirationSeconds is how long each token should last, from 10 minutes to a year. The default is
                       a day. The API server may shorten it.
                     format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
                     maximum: 31536000
                     minimum: 600
                     type: integer
@@ -784,6 +796,9 @@ spec:
                         For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: self >= 0
                       minimum: 0
                       type: integer
                     reason:
@@ -825,6 +840,9 @@ spec:
                 description: observedGeneration is the metadata.generation that this
                   status describes.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
               serviceAccount:
                 description: serviceAccount is the name of the User's ServiceAccount,

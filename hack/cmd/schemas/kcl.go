@@ -12,6 +12,7 @@ import (
 // celInKCL translates each CEL rule of the CRDs; FIELD stands for the field that carries the rule. A rule
 // that is new or changed stops generation until it is translated here.
 var celInKCL = map[string]string{
+	`self >= 0`: `FIELD >= 0`,
 	`has(self.role) != has(self.clusterRole)`: `_has(role) != _has(clusterRole)`,
 
 	`has(self.clusterWide) && self.clusterWide ? !has(self.namespaces) && !has(self.namespaceSelector) && !has(self.role) : has(self.namespaces) != has(self.namespaceSelector)`: `(not (_has(namespaces) or _has(namespaceSelector) or _has(role)) if clusterWide else _has(namespaces) != _has(namespaceSelector))`,

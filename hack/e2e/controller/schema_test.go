@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,8 @@ const (
 )
 
 var (
+	number = regexp.MustCompile(`: (\d+)[,}]`)
+
 	badTimestamps = []string{
 		"2030-01-01t00:00:00z", "2030-01-01T00:00:00+99:99", "2030-01-01T00:00:00x5Z", "2030-01-01T00:00:00ZTjunk",
 		"0001-01-01T00:00:00Z", "2030-02-30T00:00:00Z", "2030-01-01T24:00:00Z", "2030-01-01T00:00:60Z", "2030-01-01", "2030-01-01T00:00:00Z\n",
@@ -116,6 +119,12 @@ func TestWhateverTheSchemaAdmitsDecodes(t *testing.T) {
 				} else if try == 0 {
 					t.Fatalf("the unchanged %s of %s is refused", part, kind.resource)
 				}
+			}
+			// Random changes may miss a number, so each one is also made nearly whole.
+			for _, at := range number.FindAllStringSubmatchIndex(kind.everyField, -1) {
+				body, err := yaml.YAMLToJSON([]byte(kind.everyField[:at[3]] + ".0000000001" + kind.everyField[at[3]:]))
+				harness.Must(t, err)
+				dryRun(t, "PATCH", kind.resource+path, body, kind.into.DeepCopyObject())
 			}
 			if admitted < tries/20 || admitted == tries {
 				t.Errorf("%d of %d changes to the %s of %s were admitted: the test proves little", admitted, tries, part, kind.resource)

@@ -258,6 +258,9 @@ spec:
                         For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: self >= 0
                       minimum: 0
                       type: integer
                     reason:
@@ -299,11 +302,17 @@ spec:
                 description: members counts the active Users whose membership has
                   not ended.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
               observedGeneration:
                 description: observedGeneration is the metadata.generation that this
                   status describes.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
             type: object
         type: object

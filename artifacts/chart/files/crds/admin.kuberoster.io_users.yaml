@@ -274,6 +274,9 @@ spec:
                       expirationSeconds is how long each token should last, from 10 minutes to a year. The default is
                       a day. The API server may shorten it.
                     format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
                     maximum: 31536000
                     minimum: 600
                     type: integer
@@ -354,6 +357,9 @@ spec:
                         For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: self >= 0
                       minimum: 0
                       type: integer
                     reason:
@@ -395,6 +401,9 @@ spec:
                 description: observedGeneration is the metadata.generation that this
                   status describes.
                 format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
                 type: integer
               serviceAccount:
                 description: serviceAccount is the name of the User's ServiceAccount,

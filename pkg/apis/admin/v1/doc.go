@@ -2,7 +2,7 @@
 //
 // Whatever the schema admits, these types must decode: one undecodable object would blind the
 // informer and stop all revocation. That is why hack/update-codegen.sh gives every timestamp a strict
-// pattern.
+// pattern and every integer a rule.
 //
 // +k8s:deepcopy-gen=package
 // +groupName=admin.kuberoster.io
