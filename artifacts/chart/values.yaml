@@ -24,6 +24,7 @@ groups: {}
 controller:
   replicas: 2
   extraArgs: []
+  # The requests suit up to 10,000 Users: see docs/performance.md.
   # There is no memory limit by default: a controller that is killed for its size revokes nothing.
   resources:
     requests: {cpu: 50m, memory: 128Mi}
