@@ -73,7 +73,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 	var addresses [3]string
 	for i := range addresses {
 		var err error
-		if addresses[i], err = FreeAddress(); err != nil {
+		if addresses[i], err = ReserveAddress(); err != nil {
 			return err
 		}
 	}

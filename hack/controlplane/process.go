@@ -3,7 +3,6 @@ package controlplane
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"syscall"
@@ -88,14 +87,4 @@ func (p *Process) Log() string {
 func (p *Process) Tail() string {
 	log := p.Log()
 	return log[max(0, len(log)-6000):]
-}
-
-// FreeAddress returns a loopback address that nothing listens on.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	defer listener.Close()
-	return listener.Addr().String(), nil
 }

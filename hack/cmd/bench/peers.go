@@ -79,7 +79,7 @@ func (s *stage) prepareRBACManager() (start func()) {
 	s.kubectl(definitionCRD, "apply", "-f", "-")
 	s.kubectl("", "wait", "--for=condition=Established", "crd/rbacdefinitions.rbacmanager.reactiveops.io")
 	check(s.RestartControllerManager(s.ctx))
-	return s.preparePeer(*rbacManagerPath, "--metrics-address="+must(controlplane.FreeAddress()))
+	return s.preparePeer(*rbacManagerPath, "--metrics-address="+must(controlplane.ReserveAddress()))
 }
 
 func definition(name string, entries ...string) string {

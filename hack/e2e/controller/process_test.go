@@ -68,7 +68,7 @@ func testDeletionWhileDown(t *testing.T, c *harness.Cluster) {
 
 func runObserved(t *testing.T, c *harness.Cluster, flags ...string) (*controlplane.Process, string) {
 	t.Helper()
-	address, err := controlplane.FreeAddress()
+	address, err := controlplane.ReserveAddress()
 	harness.Must(t, err)
 	p := c.RunController(t, append(flags, "--metrics-bind-address="+address, "--health-probe-bind-address="+address)...)
 	for _, path := range []string{"/healthz", "/readyz"} {
@@ -164,7 +164,7 @@ func testStartUpErrors(t *testing.T, c *harness.Cluster) {
 		return "--kubeconfig=" + file
 	}
 	admin := "--kubeconfig=" + c.Kubeconfig
-	closed, err := controlplane.FreeAddress()
+	closed, err := controlplane.ReserveAddress()
 	harness.Must(t, err)
 	powerless, err := c.ConfigFor(t.Context(), "default", "default")
 	harness.Must(t, err)

@@ -22,7 +22,7 @@ var churn = flag.Duration("churn", 20*time.Minute, "how long BenchmarkChurn runs
 func BenchmarkChurn(b *testing.B) {
 	c := harness.New(b, controlplane.Options{})
 	harness.Must(b, c.RestartControllerManager(b.Context()))
-	address, err := controlplane.FreeAddress()
+	address, err := controlplane.ReserveAddress()
 	harness.Must(b, err)
 	c.RunController(b, "--metrics-bind-address="+address)
 	world, err := model.NewWorld(b.Context(), c.ControlPlane, 1)

@@ -17,7 +17,7 @@ func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 	t.Parallel()
 	c := harness.New(t, controlplane.Options{})
 	p, kubeconfig := throughProxy(t, c, 0)
-	metrics, err := controlplane.FreeAddress()
+	metrics, err := controlplane.ReserveAddress()
 	harness.Must(t, err)
 	c.RunController(t, kubeconfig, "--metrics-bind-address="+metrics)
 	patch := func(kind, name, body string) { c.Run(t, "patch", "-n", dir, kind, name, "--type=merge", "-p", body) }

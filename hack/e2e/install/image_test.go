@@ -116,7 +116,7 @@ func (c *cluster) runPod(t *testing.T, imageRoot, name string) *pod {
 		if i < 0 {
 			t.Fatalf("no flag of %s listens on the port %s", name, port.Name)
 		}
-		p.addresses[port.Name], err = controlplane.FreeAddress()
+		p.addresses[port.Name], err = controlplane.ReserveAddress()
 		harness.Must(t, err)
 		flag, _, _ := strings.Cut(container.Args[i], "=")
 		container.Args[i] = flag + "=" + p.addresses[port.Name]

@@ -82,7 +82,7 @@ func launch(t testing.TB, scheme string, flags []string) *replica {
 	must(t, err)
 	kubeconfig, err := cluster.WriteKubeconfig(config)
 	must(t, err)
-	address, err := controlplane.FreeAddress()
+	address, err := controlplane.ReserveAddress()
 	must(t, err)
 
 	r := &replica{url: scheme + "://" + address}
