@@ -143,7 +143,7 @@ func TestMakesAdministratorSeesThroughResourceNames(t *testing.T) {
 	}
 }
 
-func TestMakesAdministratorByNodesCertificatesAndWorkloads(t *testing.T) {
+func TestMakesAdministratorDependsOnThePlace(t *testing.T) {
 	const certificates = "certificates.k8s.io"
 	signer := func(name string) rbacv1.PolicyRule {
 		approve := rule(certificates, []string{"signers"}, "approve")
@@ -169,6 +169,12 @@ func TestMakesAdministratorByNodesCertificatesAndWorkloads(t *testing.T) {
 		{rule("", []string{"replicationcontrollers"}, "update"), withPods},
 		{rule("apps", []string{"daemonsets"}, "patch"), withPods},
 		{rule("batch", []string{"cronjobs"}, "patch"), withPods},
+		{rule("", []string{"configmaps"}, "patch"), []string{"", adminv1.SystemNamespace, directory}},
+		{rule("", []string{"serviceaccounts"}, "create"), []string{"", directory}},
+		{rule(rbacv1.GroupName, []string{"rolebindings"}, "create"), []string{"", directory}},
+		{rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicybindings"}, "delete"), clusterWide},
+		{rule("apiextensions.k8s.io", []string{"customresourcedefinitions"}, "patch"), clusterWide},
+		{rule("", []string{"configmaps", "serviceaccounts"}, "get", "list"), nil},
 		{rule("", []string{"pods", "pods/log"}, "get", "list", "delete"), nil},
 	} {
 		var got []string

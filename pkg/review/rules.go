@@ -3,12 +3,14 @@ package review
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
@@ -77,10 +79,19 @@ func MakesAdministrator(rules []rbacv1.PolicyRule, namespace, directory string) 
 			rule("apps", []string{"deployments", "daemonsets", "statefulsets", "replicasets"}, "create", "update", "patch"),
 			rule("batch", []string{"jobs", "cronjobs"}, "create", "update", "patch"))
 	}
+	if namespace != metav1.NamespaceSystem { // They hold the ledger, and the address that invite links point at.
+		ways = append(ways, rule("", []string{"configmaps"}, "create", "update", "patch", "delete"))
+	}
+	if namespace == "" || namespace == directory {
+		ways = append(ways, rule("", []string{"serviceaccounts"}, "create"), rule(rbacv1.GroupName, []string{"rolebindings"}, "create"))
+	}
 	if namespace == "" {
+		policy := rule(admissionv1.GroupName, []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}, "update", "patch", "delete")
+		crds := rule("apiextensions.k8s.io", []string{"customresourcedefinitions"}, "update", "patch")
+		policy.ResourceNames, crds.ResourceNames = []string{admission.Name}, []string{adminv1.UserCRD, "groups." + adminv1.GroupName}
 		masters, topRole := rule("", []string{"groups"}, "impersonate"), rule(rbacv1.GroupName, []string{"clusterroles"}, "bind")
 		masters.ResourceNames, topRole.ResourceNames = []string{"system:masters"}, []string{"cluster-admin"}
-		ways = append(ways, rule("", []string{"users"}, "impersonate"), masters, topRole,
+		ways = append(ways, rule("", []string{"users"}, "impersonate"), masters, topRole, policy, crds,
 			rule("", []string{"nodes/proxy"}, "get", "create")) // The kubelet runs commands in any of its pods.
 		if approvesClientCertificates(rules) {
 			return true
