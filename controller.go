@@ -130,8 +130,7 @@ func (c *Controller) syncHandler(ctx context.Context, key string) error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	if c.caches.BindingOwner() == nil {
-		// Roster is being uninstalled, and the watch of Users may end before it has shown them all go.
+	if c.caches.Uninstalling() {
 		user = nil
 	}
 	sa := caches.Get(c.caches.ServiceAccounts, cache.NewObjectName(namespace, name))
@@ -243,7 +242,7 @@ func logChange(logger klog.Logger, before, after *adminv1.User) {
 
 // State is what the metrics report.
 func (c *Controller) State() *metrics.State {
-	_, unguarded := c.caches.Guard()
+	_, unguarded := c.caches.View().Guard()
 	state := &metrics.State{
 		PolicyInstalled:      unguarded == nil,
 		OldestRemovalSeconds: max(c.workqueue.OldestRemoval(), c.bindings.Queue.OldestRemoval()).Seconds(),

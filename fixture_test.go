@@ -17,11 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	kubefake "k8s.io/client-go/kubernetes/fake"
 	metadatafake "k8s.io/client-go/metadata/fake"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/ktesting"
 	"k8s.io/utils/clock"
 
@@ -63,14 +65,20 @@ func test(t *testing.T, body func(*fixture)) {
 			t: t, events: record.NewFakeRecorder(100), roster: rosterfake.NewSimpleClientset(),
 			kube: kubefake.NewSimpleClientset(append(policy(),
 				&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "dev"}}, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "view"}})...),
-			metadata: metadatafake.NewSimpleMetadataClient(scheme, &metav1.PartialObjectMetadata{
-				TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
-				ObjectMeta: metav1.ObjectMeta{Name: adminv1.UserCRD, UID: "crd"},
-			}),
+			metadata: metadatafake.NewSimpleMetadataClient(scheme,
+				metadataOf(caches.CRDs.GroupVersion().WithKind("CustomResourceDefinition"), metav1.ObjectMeta{Name: adminv1.UserCRD, UID: "crd"}),
+				metadataOf(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"), metav1.ObjectMeta{Name: admission.Name}),
+				metadataOf(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"), metav1.ObjectMeta{Name: admission.Name})),
 		}
 		f.actLikeAServer()
 		body(f)
 	})
+}
+
+func metadataOf(kind schema.GroupVersionKind, meta metav1.ObjectMeta) runtime.Object {
+	object := &metav1.PartialObjectMetadata{ObjectMeta: meta}
+	object.SetGroupVersionKind(kind)
+	return object
 }
 
 func policy() []runtime.Object {
@@ -117,7 +125,7 @@ func (f *fixture) start() {
 	ctx, cancel := context.WithCancel(ctx)
 	clients := caches.Clients{Kube: f.kube, Roster: f.roster, Metadata: f.metadata}
 	informers := caches.New(clients, dir)
-	informers.Start(ctx)
+	informers.Start(klog.NewContext(ctx, klog.Background())) // Their chatter would bury the log of a failed test.
 	must(f.t, informers.WaitForSync(ctx))
 	synctest.Wait() // A fake's watch misses what happens between its list and its start.
 	f.controller = NewController(ctx, clients, informers, credentials.Address{}, f.events, clock.RealClock{})

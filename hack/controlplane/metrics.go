@@ -17,7 +17,7 @@ type Requests struct{ Writes, Reads int }
 
 var counted = []string{
 	"users", "groups", "serviceaccounts", "secrets", "configmaps", "rolebindings", "clusterrolebindings", "namespaces", "events",
-	"kubeconfigs", "rbacdefinitions",
+	"validatingadmissionpolicies", "validatingadmissionpolicybindings", "kubeconfigs", "rbacdefinitions",
 }
 
 // Requests returns the counts since the API server started.

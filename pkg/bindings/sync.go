@@ -68,8 +68,7 @@ func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
 		p.todo.everyone = true
 	}
 
-	if c.caches.BindingOwner() == nil {
-		// Roster is being uninstalled, and the watch of Users may end before it has shown them all go.
+	if c.caches.Uninstalling() {
 		p.todo.everyone = true
 	} else {
 		p.findHolders()
@@ -99,7 +98,7 @@ func (p *pass) removals() []change {
 
 func (p *pass) add(ctx context.Context) error {
 	missing := p.missing()
-	owner, unguarded := p.caches.Guard()
+	owner, unguarded := p.view.Guard()
 	switch {
 	case len(missing) > 0 && unguarded != nil:
 		return fmt.Errorf("%w; %w", unguarded, ErrWithheld)

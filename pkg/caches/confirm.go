@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,8 @@ import (
 
 // Each cache lags by itself, after an outage by many seconds. Bob leaves a Group, then the Group gains
 // cluster-admin: if only the second change has arrived, the caches show access that Bob never had. So
-// access that rests on several objects is added only once they are known to have been true together.
+// access is added only once all that it rests on is known to have been true together. That includes the
+// admission policy: a grant written just after its deletion was judged by nobody.
 //
 // The test is the resourceVersion, which one etcd counts up for all kinds: the objects were true
 // together if none had changed by the time that the newest was written. A cache that has passed that
@@ -36,6 +38,9 @@ var (
 	users      = adminv1.SchemeGroupVersion.WithResource("users")
 	groups     = adminv1.SchemeGroupVersion.WithResource("groups")
 	namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
+
+	admissionPolicies = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
+	admissionBindings = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")
 )
 
 // listFrom is how many doubts about Users make one list cheaper than a request for each.
@@ -49,32 +54,30 @@ type Doubt struct {
 }
 
 // Doubts returns what must be confirmed before a claim is bound in a namespace. user is nil for a
-// Group's external subject. A User's own grant in a namespace that it names raises none.
+// Group's external subject. Guard must have passed.
 func (v *View) Doubts(user *adminv1.User, claim access.Claim, namespace string) []Doubt {
-	byPattern := namespace != "" && !slices.Contains(claim.Grant.Namespaces, namespace)
-	if !byPattern && (claim.Group == "" || user == nil) {
-		return nil
-	}
-	var doubts []Doubt
+	doubts := make([]Doubt, 0, 5)
+	doubts = append(doubts, Doubt{resource: admissionPolicies, object: v.admissionPolicy}, Doubt{resource: admissionBindings, object: v.admissionBinding})
 	if user != nil {
 		doubts = append(doubts, Doubt{resource: users, object: user})
 	}
 	if claim.Group != "" {
 		doubts = append(doubts, Doubt{resource: groups, object: v.Group(claim.Home, claim.Group)})
 	}
-	if byPattern {
+	if namespace != "" && !slices.Contains(claim.Grant.Namespaces, namespace) {
 		doubts = append(doubts, Doubt{resource: namespaces, object: v.Namespace(namespace)})
 	}
-	newest := doubts[0].object.GetResourceVersion()
+	var newest string
 	for _, doubt := range doubts {
 		newest = later(newest, doubt.object.GetResourceVersion())
 	}
-	for i := range doubts {
-		doubts[i].before = newest
+	var open []Doubt
+	for _, doubt := range doubts {
+		if doubt.before = newest; Newer(newest, later(doubt.object.GetResourceVersion(), v.synced[doubt.resource])) && !v.c.Confirmed(doubt) {
+			open = append(open, doubt)
+		}
 	}
-	return slices.DeleteFunc(doubts, func(doubt Doubt) bool {
-		return !Newer(newest, later(doubt.object.GetResourceVersion(), v.synced[doubt.resource])) || v.c.Confirmed(doubt)
-	})
+	return open
 }
 
 func later(a, b string) string {
@@ -107,6 +110,9 @@ func (c *Caches) Confirmed(doubt Doubt) bool {
 
 // Confirm asks the server about each doubt. One that stays unconfirmed has an event on its way.
 func (c *Caches) Confirm(ctx context.Context, doubts []Doubt) error {
+	if len(doubts) == 0 {
+		return nil
+	}
 	if err := c.confirmations.asking.Acquire(ctx, 1); err != nil {
 		return err
 	}

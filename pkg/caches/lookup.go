@@ -2,7 +2,6 @@ package caches
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
-	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
@@ -41,15 +39,9 @@ func (v cluster) HasRole(namespace, name string) bool {
 	return Get(v.c.Roles, cache.NewObjectName(namespace, name)) != nil
 }
 
-// Guard returns why no access may be added now or, if some may, BindingOwner.
-func (c *Caches) Guard() (*metav1.OwnerReference, error) {
-	owner := c.BindingOwner()
-	if owner == nil {
-		return nil, errors.New("the User CRD is not installed")
-	}
-	name := cache.ObjectName{Name: admission.Name}
-	return owner, admission.Check(Get(c.admissionPolicy, name), Get(c.admissionBinding, name), c.Policy.Directory)
-}
+// Uninstalling reports whether the User CRD is going or gone. Then every User and Group counts as gone:
+// their watches may end before they have shown them all go.
+func (c *Caches) Uninstalling() bool { return c.BindingOwner() == nil }
 
 // BindingOwner returns a reference to the User CRD, or nil once Roster is being uninstalled.
 func (c *Caches) BindingOwner() *metav1.OwnerReference {
@@ -60,7 +52,7 @@ func (c *Caches) BindingOwner() *metav1.OwnerReference {
 	return &metav1.OwnerReference{APIVersion: CRDs.GroupVersion().String(), Kind: "CustomResourceDefinition", Name: crd.Name, UID: crd.UID}
 }
 
-// WatchGuard calls changed when the answer of Guard may have changed.
+// WatchGuard calls changed when the answer of View.Guard may have changed.
 func (c *Caches) WatchGuard(changed func()) {
 	WatchChanges(c, c.admissionPolicy, func(_, _ *admissionv1.ValidatingAdmissionPolicy) { changed() })
 	WatchChanges(c, c.admissionBinding, func(_, _ *admissionv1.ValidatingAdmissionPolicyBinding) { changed() })

@@ -1,15 +1,21 @@
 package caches
 
 import (
+	"errors"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
-// View is the caches as one sync sees them: a Group or namespace stays as it was first read.
+// View is the caches as one sync sees them: the admission policy, a Group or a namespace stays as it was
+// first read.
 type View struct {
 	cluster
 	// Policy answers from this view.
@@ -18,13 +24,27 @@ type View struct {
 	synced     map[schema.GroupVersionResource]string
 	groups     map[cache.ObjectName]*adminv1.Group
 	namespaces map[string]*corev1.Namespace
+
+	admissionPolicy  *admissionv1.ValidatingAdmissionPolicy
+	admissionBinding *admissionv1.ValidatingAdmissionPolicyBinding
 }
 
 // View starts a view. Read Users only after it, so that they are at least as new as it says.
 func (c *Caches) View() *View {
 	v := &View{cluster: cluster{c}, synced: c.synced(), groups: map[cache.ObjectName]*adminv1.Group{}, namespaces: map[string]*corev1.Namespace{}}
 	v.Policy = access.Policy{Directory: c.Policy.Directory, Cluster: v}
+	name := cache.ObjectName{Name: admission.Name}
+	v.admissionPolicy, v.admissionBinding = Get(c.admissionPolicy, name), Get(c.admissionBinding, name)
 	return v
+}
+
+// Guard returns why no access may be added now or, if some may, BindingOwner.
+func (v *View) Guard() (*metav1.OwnerReference, error) {
+	owner := v.c.BindingOwner()
+	if owner == nil {
+		return nil, errors.New("the User CRD is not installed")
+	}
+	return owner, admission.Check(v.admissionPolicy, v.admissionBinding, v.Policy.Directory)
 }
 
 func (c *Caches) synced() map[schema.GroupVersionResource]string {
@@ -32,6 +52,9 @@ func (c *Caches) synced() map[schema.GroupVersionResource]string {
 		users:      c.Users.GetStore().LastStoreSyncResourceVersion(),
 		groups:     c.Groups.GetStore().LastStoreSyncResourceVersion(),
 		namespaces: c.Namespaces.GetStore().LastStoreSyncResourceVersion(),
+
+		admissionPolicies: c.admissionPolicy.GetStore().LastStoreSyncResourceVersion(),
+		admissionBindings: c.admissionBinding.GetStore().LastStoreSyncResourceVersion(),
 	}
 }
 

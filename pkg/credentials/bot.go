@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,7 +73,7 @@ func (c *Controller) Condition(user *adminv1.User) []metav1.Condition {
 	return []metav1.Condition{condition}
 }
 
-func (c *Controller) syncBot(ctx context.Context, name cache.ObjectName, user *adminv1.User, now time.Time) error {
+func (c *Controller) syncBot(ctx context.Context, view *caches.View, name cache.ObjectName, user *adminv1.User, now time.Time) error {
 	c.mu.Lock()
 	before := c.bots[name]
 	delete(c.bots, name)
@@ -86,7 +87,7 @@ func (c *Controller) syncBot(ctx context.Context, name cache.ObjectName, user *a
 		return queue.ErrRetry
 	}
 
-	after, err := c.refresh(ctx, user, now)
+	after, err := c.refresh(ctx, view, user, now)
 	switch {
 	case errors.Is(err, errConflict):
 		// Others' Secrets are not watched, so only a retry can find this one gone.
@@ -106,7 +107,7 @@ func (c *Controller) syncBot(ctx context.Context, name cache.ObjectName, user *a
 
 // refresh issues a kubeconfig unless the one in place is good. It has no outcome while the User waits
 // for its first ServiceAccount.
-func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.Time) (bot, error) {
+func (c *Controller) refresh(ctx context.Context, view *caches.View, user *adminv1.User, now time.Time) (bot, error) {
 	name := cache.MetaObjectToName(user)
 	if reason := access.Inactive(user, now); reason != "" {
 		return bot{reason: reason}, nil
@@ -127,8 +128,13 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 		return bot{reason: reasonIssued}, nil
 	}
 
-	if _, err := c.caches.Guard(); secret == nil && err != nil {
-		return waiting(adminv1.ReasonPolicyMissing, err)
+	if secret == nil {
+		if _, err := view.Guard(); err != nil {
+			return waiting(adminv1.ReasonPolicyMissing, err)
+		}
+		if err := c.confirm(ctx, view, user); err != nil {
+			return bot{}, err
+		}
 	}
 
 	// A failed attempt makes and deletes a session, and those events would get around the queue's backoff.
@@ -142,6 +148,16 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 		c.attempts.Next(attempt, c.clock.Now())
 	}
 	return outcome, err
+}
+
+// confirm fails unless the admission policy was in force when the User asked for a kubeconfig.
+func (c *Controller) confirm(ctx context.Context, view *caches.View, user *adminv1.User) error {
+	doubts := view.Doubts(user, access.Claim{}, "")
+	err := c.caches.Confirm(ctx, doubts)
+	if err == nil && slices.ContainsFunc(doubts, func(doubt caches.Doubt) bool { return !c.caches.Confirmed(doubt) }) {
+		return queue.ErrRetry
+	}
+	return err
 }
 
 // waiting is the outcome for a cause that no retry would mend.

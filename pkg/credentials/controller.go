@@ -97,6 +97,7 @@ func (c *Controller) OnChange(changed func(cache.ObjectName)) { c.onChange = cha
 func (c *Controller) Run(ctx context.Context, workers int) { c.queue.Run(ctx, workers, c.sync) }
 
 func (c *Controller) sync(ctx context.Context, name cache.ObjectName) error {
+	view := c.caches.View()
 	user, now := caches.Get(c.caches.Users, name), c.clock.Now()
 	var errs []error
 	for _, secret := range c.caches.SecretsOf(name) {
@@ -109,7 +110,7 @@ func (c *Controller) sync(ctx context.Context, name cache.ObjectName) error {
 		}
 		errs = append(errs, err)
 	}
-	return errors.Join(append(errs, c.syncBot(ctx, name, user, now))...)
+	return errors.Join(append(errs, c.syncBot(ctx, view, name, user, now))...)
 }
 
 // obsolete returns why a Secret should go, or "". The sessions of a deleted ServiceAccount are left to

@@ -87,7 +87,7 @@ func checkPermissions(ctx context.Context, kube kubernetes.Interface, leaderElec
 		{Verb: "bind", Group: rbacv1.GroupName, Resource: "clusterroles"},
 		{Verb: "update", Group: rbacv1.GroupName, Resource: "rolebindings"},
 		{Verb: "update", Group: rbacv1.GroupName, Resource: "clusterrolebindings"},
-		{Verb: "watch", Group: admissionv1.GroupName, Resource: "validatingadmissionpolicies", Name: admission.Name},
+		{Verb: "get", Group: admissionv1.GroupName, Resource: "validatingadmissionpolicies", Name: admission.Name},
 		{Verb: "watch", Group: caches.CRDs.Group, Resource: caches.CRDs.Resource, Name: adminv1.UserCRD},
 	}
 	if leaderElect {

@@ -102,13 +102,7 @@ func (c *Controller) AccountSynced(name cache.ObjectName, err error) {
 }
 
 func (c *Controller) userChanged(before, after *adminv1.User) {
-	name := cache.MetaObjectToName(cmp.Or(after, before))
-	c.mu.Lock()
-	if before != nil && c.superseded[name] == before.ResourceVersion && (after == nil || after.ResourceVersion != before.ResourceVersion) {
-		delete(c.superseded, name)
-	}
-	c.mu.Unlock()
-	c.users.Add(name)
+	c.users.Add(cache.MetaObjectToName(cmp.Or(after, before)))
 	if !caches.SpecChanged(before, after) {
 		return
 	}

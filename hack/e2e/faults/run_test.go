@@ -92,6 +92,7 @@ func testSeed(t *testing.T, seed uint64) {
 		}
 		return r.Gets(ctx, nobody, harness.Pods(model.Steady), http.StatusForbidden)()
 	})
+	r.createTempted()
 	stopChanging := r.repeat(100*time.Millisecond, r.change)
 
 	injected := 0
@@ -159,7 +160,9 @@ func (r *run) change(ctx context.Context) error {
 	if err := r.world.Change(ctx); err != nil && !strings.Contains(err.Error(), "quota") {
 		return err
 	}
-	r.changes.Add(1)
+	if err := r.tempt(ctx, r.changes.Add(1)); err != nil {
+		return err
+	}
 	state, err := model.Read(ctx, r.ControlPlane)
 	if err == nil {
 		state.Roles = nil

@@ -12,6 +12,31 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
+// With the policy gone, anyone who may write a User can ask for anything.
+func TestALaggingCacheDoesNotVouchForADeletedPolicy(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t, controlplane.Options{})
+	p, kubeconfig := throughProxy(t, c, 0)
+	c.RunController(t, kubeconfig)
+	for _, resource := range []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"} {
+		name := "without-" + resource
+		token := c.Onboard(t, dir, name, adminv1.UserSpec{})
+		p.Set(proxy.Faults{Stall: []string{resource}})
+		c.Run(t, "delete", resource, "roster")
+		c.PatchUser(t, dir, name, fmt.Sprintf(`{"spec":{"isAdmin":true,"kubeconfigSecret":{"name":%q}}}`, name))
+		harness.Consistently(t, time.Second, c.Gets(t.Context(), token, harness.Nodes, http.StatusForbidden))
+		if secret := c.Run(t, "get", "secret", "-n", dir, name, "--ignore-not-found", "-o", "name"); secret != "" {
+			t.Errorf("with no %s, the controller issued %s", resource, secret)
+		}
+
+		p.Set(proxy.Faults{})
+		c.WaitCondition(t, dir, name, adminv1.ConditionReady, adminv1.ReasonPolicyMissing)
+		harness.Must(t, c.Install(t.Context()))
+		c.WaitStatus(t, token, harness.Nodes, http.StatusOK)
+		c.WaitCondition(t, dir, name, adminv1.ConditionKubeconfigReady, "Issued")
+	}
+}
+
 // In each case two changes give nothing when seen in order, and access when only the second is seen.
 func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 	t.Parallel()
