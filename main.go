@@ -26,10 +26,10 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/caches"
 	"github.com/kuberoster/roster/pkg/credentials"
-	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
 	"github.com/kuberoster/roster/pkg/kubeconfig"
 	"github.com/kuberoster/roster/pkg/leader"
@@ -155,9 +155,13 @@ func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error
 // lead runs the controller until ctx ends. The caches start only now, so that a new leader never begins
 // from a view older than its predecessor's last write.
 func (p *process) lead(ctx context.Context, config *rest.Config, address credentials.Address) error {
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	roster, rosterErr := versioned.NewForConfig(config)
-	meta, metaErr := metadata.NewForConfig(config)
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	kube, kubeErr := kubernetes.NewForConfigAndClient(config, httpClient)
+	roster, rosterErr := apiclient.New(config, httpClient)
+	meta, metaErr := metadata.NewForConfigAndClient(config, httpClient)
 	if err := errors.Join(kubeErr, rosterErr, metaErr); err != nil {
 		return err
 	}

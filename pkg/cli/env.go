@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kuberoster/roster/pkg/admission"
+	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 	"github.com/kuberoster/roster/pkg/safetext"
@@ -76,7 +77,7 @@ func (e *Env) connect() (*Clients, error) {
 	if clients.Kube, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
-	if clients.Roster, err = versioned.NewForConfigAndClient(config, httpClient); err != nil {
+	if clients.Roster, err = apiclient.New(config, httpClient); err != nil {
 		return nil, err
 	}
 	return clients, nil

@@ -2,9 +2,11 @@ package controller
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,10 +14,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberoster/roster/hack/harness"
+	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
 )
 
 const (
@@ -43,17 +48,27 @@ var (
 	}
 )
 
-// dryRun sends an object as JSON and, if the schema admits it, decodes the answer as the informer would.
+// dryRun sends an object as JSON and, if the schema admits it, checks that the controller's decoder and the
+// generated client's both read the answer, and alike.
 func dryRun(t *testing.T, verb, path string, body []byte, into runtime.Object) (admitted bool) {
 	t.Helper()
-	result := cluster.Roster.AdminV1().RESTClient().Verb(verb).Namespace("default").Suffix(path).Param("dryRun", "All").
+	httpClient, err := rest.HTTPClientFor(cluster.Config)
+	harness.Must(t, err)
+	client, err := apiclient.New(cluster.Config, httpClient)
+	harness.Must(t, err)
+	result := client.AdminV1().RESTClient().Verb(verb).Namespace("default").Suffix(path).Param("dryRun", "All").
 		Param("fieldValidation", "Ignore").SetHeader("Content-Type", map[string]string{"POST": "application/json", "PATCH": "application/merge-patch+json"}[verb]).
 		Body(body).Do(t.Context())
 	if err := result.Error(); apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
 		return false
 	}
-	if err := result.Into(into); err != nil {
+	answer, _ := result.Raw() // Into returns the error.
+	stock := into.DeepCopyObject()
+	if err := errors.Join(result.Into(into), runtime.DecodeInto(scheme.Codecs.WithoutConversion().DecoderToVersion(scheme.Codecs.UniversalDeserializer(), nil), answer, stock)); err != nil {
 		t.Fatalf("the schema admits %s\nbut: %v", body, err)
+	}
+	if !reflect.DeepEqual(into, stock) {
+		t.Fatalf("%s is read as %+v, and by the generated client as %+v", answer, into, stock)
 	}
 	return true
 }
