@@ -54,6 +54,8 @@ func send[T metav1.Object](ctx context.Context, client bindingInterface[T], verb
 	case create:
 		return client.Create(ctx, binding, metav1.CreateOptions{})
 	case update:
+		// One empty entry stops the server tracking who owns each field, up to a third of an update's cost.
+		binding.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
 		return client.Update(ctx, binding, metav1.UpdateOptions{})
 	}
 	err := client.Delete(ctx, binding.GetName(), *metav1.NewRVDeletionPrecondition(binding.GetResourceVersion()))
