@@ -88,7 +88,7 @@ func (c *Controller) Run(ctx context.Context, workers int) error {
 	group.Go(func() { c.bindings.Run(ctx, workers, c.workqueue.Idle) })
 	group.Go(func() { c.status.Run(ctx, workers, c.workqueue.Idle) })
 	group.Go(func() { c.credentials.Run(ctx, max(1, workers/4)) })
-	group.Go(func() { c.ledger.Run(ctx, c.workqueue.Idle) })
+	group.Go(func() { c.ledger.Run(ctx) })
 	group.Wait()
 	return nil
 }

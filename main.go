@@ -155,13 +155,9 @@ func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error
 // lead runs the controller until ctx ends. The caches start only now, so that a new leader never begins
 // from a view older than its predecessor's last write.
 func (p *process) lead(ctx context.Context, config *rest.Config, address credentials.Address) error {
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return err
-	}
-	kube, kubeErr := kubernetes.NewForConfigAndClient(config, httpClient)
-	roster, rosterErr := apiclient.New(config, httpClient)
-	meta, metaErr := metadata.NewForConfigAndClient(config, httpClient)
+	kube, kubeErr := kubernetes.NewForConfig(config)
+	roster, rosterErr := apiclient.New(config)
+	meta, metaErr := metadata.NewForConfig(config)
 	if err := errors.Join(kubeErr, rosterErr, metaErr); err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func clients(t *testing.T, status int, body string) (ours, stock adminclient.Use
 	}))
 	t.Cleanup(server.Close)
 	config := &rest.Config{Host: server.URL}
-	fast, err := New(config, server.Client())
+	fast, err := New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,6 +79,13 @@ func TestAWatchReadsAsTheStockClientsDoes(t *testing.T) {
 func TestARefusalKeepsItsCause(t *testing.T) {
 	ours, _ := clients(t, http.StatusConflict, `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"AlreadyExists","message":"taken","code":409}`)
 	if _, err := ours.Get(t.Context(), "alice", metav1.GetOptions{}); !apierrors.IsAlreadyExists(err) || err.Error() != "taken" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnotherKindIsNoEmptyList(t *testing.T) {
+	ours, _ := clients(t, http.StatusOK, `{"kind":"Status","apiVersion":"v1","status":"Failure"}`)
+	if _, err := ours.List(t.Context(), metav1.ListOptions{}); err == nil || !strings.Contains(err.Error(), "not a UserList") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -69,15 +69,11 @@ func (e *Env) connect() (*Clients, error) {
 	config.QPS = -1 // The server's priority and fairness does the throttling.
 	config.UserAgent = "kubectl-roster/" + version.Version
 	config.WarningHandler = rest.NewWarningWriter(e.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, err
-	}
 	clients := &Clients{Config: config}
-	if clients.Kube, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+	if clients.Kube, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	if clients.Roster, err = apiclient.New(config, httpClient); err != nil {
+	if clients.Roster, err = apiclient.New(config); err != nil {
 		return nil, err
 	}
 	return clients, nil

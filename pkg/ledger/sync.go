@@ -19,11 +19,9 @@ import (
 	"github.com/kuberoster/roster/pkg/queue"
 )
 
-// Run keeps the stored list current and releases held names, until ctx ends. accountsIdle signals that no
-// more ServiceAccounts are about to be made.
-func (l *Ledger) Run(ctx context.Context, accountsIdle func() <-chan struct{}) {
+// Run keeps the stored list current and releases held names, until ctx ends.
+func (l *Ledger) Run(ctx context.Context) {
 	l.queue.Run(ctx, 1, func(ctx context.Context, _ struct{}) error {
-		queue.Yield(ctx, time.Second, accountsIdle)
 		size, err := l.sync(ctx)
 		// A sync reads the whole list, so the pause grows with it and a burst stays linear in cost.
 		select {

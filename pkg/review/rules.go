@@ -80,13 +80,13 @@ func MakesAdministrator(rules []rbacv1.PolicyRule, namespace, directory string) 
 			rule("batch", []string{"jobs", "cronjobs"}, "create", "update", "patch"))
 	}
 	if namespace != metav1.NamespaceSystem { // They hold the ledger, and the address that invite links point at.
-		ways = append(ways, rule("", []string{"configmaps"}, "create", "update", "patch", "delete"))
+		ways = append(ways, rule("", []string{"configmaps"}, "create", "update", "patch", "delete", "deletecollection"))
 	}
 	if namespace == "" || namespace == directory {
 		ways = append(ways, rule("", []string{"serviceaccounts"}, "create"), rule(rbacv1.GroupName, []string{"rolebindings"}, "create"))
 	}
 	if namespace == "" {
-		policy := rule(admissionv1.GroupName, []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}, "update", "patch", "delete")
+		policy := rule(admissionv1.GroupName, []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}, "update", "patch", "delete", "deletecollection")
 		crds := rule("apiextensions.k8s.io", []string{"customresourcedefinitions"}, "update", "patch")
 		policy.ResourceNames, crds.ResourceNames = []string{admission.Name}, []string{adminv1.UserCRD, "groups." + adminv1.GroupName}
 		masters, topRole := rule("", []string{"groups"}, "impersonate"), rule(rbacv1.GroupName, []string{"clusterroles"}, "bind")

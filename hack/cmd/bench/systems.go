@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/pkg/account"
@@ -85,7 +84,7 @@ var floor = system{
 	load: func(s *stage, people int) func() {
 		users := s.users(directory, 0, people, usual)
 		config := s.configFor(adminv1.SystemNamespace, controlplane.ControllerAccount)
-		kube, client := kubernetes.NewForConfigOrDie(config), must(apiclient.New(config, must(rest.HTTPClientFor(config))))
+		kube, client := kubernetes.NewForConfigOrDie(config), must(apiclient.New(config))
 		must(kube.Discovery().ServerVersion())
 		var everyone []rbacv1.Subject
 		members := make([][]rbacv1.Subject, teams)

@@ -14,7 +14,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberoster/roster/hack/harness"
@@ -52,9 +51,7 @@ var (
 // generated client's both read the answer, and alike.
 func dryRun(t *testing.T, verb, path string, body []byte, into runtime.Object) (admitted bool) {
 	t.Helper()
-	httpClient, err := rest.HTTPClientFor(cluster.Config)
-	harness.Must(t, err)
-	client, err := apiclient.New(cluster.Config, httpClient)
+	client, err := apiclient.New(cluster.Config)
 	harness.Must(t, err)
 	result := client.AdminV1().RESTClient().Verb(verb).Namespace("default").Suffix(path).Param("dryRun", "All").
 		Param("fieldValidation", "Ignore").SetHeader("Content-Type", map[string]string{"POST": "application/json", "PATCH": "application/merge-patch+json"}[verb]).

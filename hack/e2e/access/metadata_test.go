@@ -1,0 +1,37 @@
+package access
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/kuberoster/roster/hack/controlplane"
+	"github.com/kuberoster/roster/hack/harness"
+)
+
+// No schema reaches into metadata, and a help desk may write it.
+func TestOddMetadataStopsNoRevocation(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t, controlplane.Options{})
+	controller := c.RunController(t)
+	desk := author(t, c, "desk", grant("roster-help-desk", dir)).AdminV1().RESTClient()
+	watched, listed := c.Onboard(t, dir, "watched", with(grant("view", "default"))), c.Onboard(t, dir, "listed", with(grant("view", "default")))
+
+	create := func(name, time string, depth int) error {
+		return desk.Post().Namespace(dir).Resource("users").Body(fmt.Appendf(nil, `{"apiVersion":"admin.kuberoster.io/v1","kind":"User",
+			"metadata":{"name":%q,"managedFields":[{"manager":"odd","operation":"Update","apiVersion":"admin.kuberoster.io/v1","time":%q,
+			"fieldsType":"FieldsV1","fieldsV1":%s{}%s}]}}`, name, time, strings.Repeat(`{"f:x":`, depth), strings.Repeat("}", depth))).Do(t.Context()).Error()
+	}
+	// With the five levels around it, this is as deep as the API server goes.
+	harness.Must(t, create("deep", "2030-01-01T00:00:00Z", 9995))
+	// In UTC, neither of these years has four digits.
+	harness.Must(t, create("late", "9999-12-31T23:59:59-23:00", 1))
+	harness.Must(t, create("early", "0000-01-01T00:00:00+23:00", 1))
+
+	c.PatchUser(t, dir, "watched", `{"spec":{"grants":null}}`)
+	c.WaitStatus(t, watched, harness.Pods("default"), forbidden)
+	controller.Kill()
+	c.PatchUser(t, dir, "listed", `{"spec":{"grants":null}}`)
+	c.RunController(t)
+	c.WaitStatus(t, listed, harness.Pods("default"), forbidden)
+}
