@@ -245,7 +245,7 @@ func (c *Controller) State() *metrics.State {
 	_, unguarded := c.caches.View().Guard()
 	state := &metrics.State{
 		PolicyInstalled:      unguarded == nil,
-		OldestRemovalSeconds: max(c.workqueue.OldestRemoval(), c.bindings.Queue.OldestRemoval()).Seconds(),
+		OldestRemovalSeconds: max(c.workqueue.OldestRemoval(), c.bindings.Queue.OldestRemoval(), c.credentials.OldestRemoval()).Seconds(),
 	}
 	now := c.clock.Now()
 	for _, user := range caches.List(c.caches.Users) {

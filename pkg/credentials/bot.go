@@ -128,36 +128,21 @@ func (c *Controller) refresh(ctx context.Context, view *caches.View, user *admin
 		return bot{reason: reasonIssued}, nil
 	}
 
-	if secret == nil {
-		if _, err := view.Guard(); err != nil {
-			return waiting(adminv1.ReasonPolicyMissing, err)
-		}
-		if err := c.confirm(ctx, view, user); err != nil {
-			return bot{}, err
-		}
-	}
-
 	// A failed attempt makes and deletes a session, and those events would get around the queue's backoff.
 	attempt := fmt.Sprint(user.UID, user.Generation)
 	if c.attempts.IsInBackOffSinceUpdate(attempt, now) {
 		return bot{}, queue.ErrRetry
 	}
-	outcome, err := c.replace(ctx, user, sa, now)
+	var outcome bot
+	err := c.queue.GiveWay(ctx, name, func(ctx context.Context) (err error) {
+		outcome, err = c.replace(ctx, view, user, sa, now)
+		return err
+	})
 	if err != nil {
 		c.attempts.GC()
 		c.attempts.Next(attempt, c.clock.Now())
 	}
 	return outcome, err
-}
-
-// confirm fails unless the admission policy was in force when the User asked for a kubeconfig.
-func (c *Controller) confirm(ctx context.Context, view *caches.View, user *adminv1.User) error {
-	doubts := view.Doubts(user, access.Claim{}, "")
-	err := c.caches.Confirm(ctx, doubts)
-	if err == nil && slices.ContainsFunc(doubts, func(doubt caches.Doubt) bool { return !c.caches.Confirmed(doubt) }) {
-		return queue.ErrRetry
-	}
-	return err
 }
 
 // waiting is the outcome for a cause that no retry would mend.
@@ -166,10 +151,10 @@ func waiting(reason string, cause error) (bot, error) {
 }
 
 // replace reads the Secret from the server: the cache has only Roster's own, and only in part.
-func (c *Controller) replace(ctx context.Context, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+func (c *Controller) replace(ctx context.Context, view *caches.View, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
 	secret, err := c.clients.Kube.CoreV1().Secrets(user.Namespace).Get(ctx, user.Spec.KubeconfigSecret.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return c.issue(ctx, nil, user, sa, now)
+		return c.issueFirst(ctx, view, user, sa, now)
 	}
 	if err != nil {
 		return bot{}, fmt.Errorf("reading the Secret: %w", err)
@@ -187,6 +172,21 @@ func (c *Controller) replace(ctx context.Context, user *adminv1.User, sa *corev1
 		return bot{}, queue.ErrRetry
 	}
 	return c.issue(ctx, secret, user, sa, now)
+}
+
+// issueFirst adds access, so the admission policy must have been in force when the User asked for it.
+func (c *Controller) issueFirst(ctx context.Context, view *caches.View, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+	if _, err := view.Guard(); err != nil {
+		return waiting(adminv1.ReasonPolicyMissing, err)
+	}
+	doubts := view.Doubts(user, access.Claim{}, "")
+	if err := c.caches.Confirm(ctx, doubts); err != nil {
+		return bot{}, err
+	}
+	if slices.ContainsFunc(doubts, func(doubt caches.Doubt) bool { return !c.caches.Confirmed(doubt) }) {
+		return bot{}, queue.ErrRetry
+	}
+	return c.issue(ctx, nil, user, sa, now)
 }
 
 // renewal reports whether the Secret holds a token that is good for now, and when to replace it: half

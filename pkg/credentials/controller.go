@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,12 +55,12 @@ type Controller struct {
 func New(clients caches.Clients, c *caches.Caches, l *ledger.Ledger, address Address, clock clock.WithTicker) *Controller {
 	controller := &Controller{
 		clients: clients, sessions: session.Store{Core: clients.Kube.CoreV1()}, caches: c, ledger: l, address: address, clock: clock,
-		queue:    queue.New(queue.Config[cache.ObjectName]{Name: "credentials", Clock: clock, Namespace: queue.NamespaceOf}),
 		onChange: func(cache.ObjectName) {},
 		attempts: flowcontrol.NewBackOff(200*time.Millisecond, 20*time.Second),
 		bots:     map[cache.ObjectName]bot{},
 	}
 	controller.attempts.Clock = clock
+	controller.queue = queue.New(queue.Config[cache.ObjectName]{Name: "credentials", Clock: clock, Namespace: queue.NamespaceOf, Removal: controller.isRemoval})
 	caches.Watch(c, c.Secrets, func(before, after *corev1.Secret) {
 		for _, secret := range []*corev1.Secret{before, after} {
 			if secret != nil && caches.UserOfSecret(secret).Name != "" {
@@ -117,16 +118,12 @@ func (c *Controller) sync(ctx context.Context, name cache.ObjectName) error {
 // the garbage collector: their tokens are already dead.
 func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *adminv1.User, now time.Time) (string, error) {
 	name := caches.UserOfSecret(secret)
-	wantsKubeconfig := user != nil && access.Inactive(user, now) == "" && user.Spec.KubeconfigSecret != nil
 	if s := session.FromSecret(secret); s != nil {
-		switch {
-		case !now.Before(s.Expires):
-			return "the session has expired", nil
-		case s.Origin == session.OriginBot && !wantsKubeconfig:
-			return "the User no longer has a kubeconfigSecret", nil
+		cause := ended(s, user, now)
+		if cause == "" {
+			c.queue.AddAt(name, s.Expires)
 		}
-		c.queue.AddAt(name, s.Expires)
-		return "", nil
+		return cause, nil
 	}
 
 	if _, owner := account.OwnerOf(secret); user == nil || user.UID != owner {
@@ -137,11 +134,37 @@ func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *
 		}
 		return "", err
 	}
-	if secret.Labels[adminv1.LabelKind] == kubeconfigKind && (!wantsKubeconfig || user.Spec.KubeconfigSecret.Name != secret.Name) {
+	if secret.Labels[adminv1.LabelKind] == kubeconfigKind && (!wantsKubeconfig(user, now) || user.Spec.KubeconfigSecret.Name != secret.Name) {
 		return "the User is inactive or no longer asks for it", nil
 	}
 	return "", nil
 }
+
+// ended returns why a session should go, or "". user may be nil.
+func ended(s *session.Session, user *adminv1.User, now time.Time) string {
+	switch {
+	case !now.Before(s.Expires):
+		return "the session has expired"
+	case s.Origin == session.OriginBot && !wantsKubeconfig(user, now):
+		return "the User no longer has a kubeconfigSecret"
+	default:
+		return ""
+	}
+}
+
+func wantsKubeconfig(user *adminv1.User, now time.Time) bool {
+	return user != nil && access.Inactive(user, now) == "" && user.Spec.KubeconfigSecret != nil
+}
+
+func (c *Controller) isRemoval(name cache.ObjectName) bool {
+	return slices.ContainsFunc(c.caches.SecretsOf(name), func(secret *corev1.Secret) bool {
+		s := session.FromSecret(secret)
+		return s != nil && secret.DeletionTimestamp == nil && ended(s, caches.Get(c.caches.Users, name), c.clock.Now()) != ""
+	})
+}
+
+// OldestRemoval returns how long the oldest session that should go has waited.
+func (c *Controller) OldestRemoval() time.Duration { return c.queue.OldestRemoval() }
 
 func (c *Controller) delete(ctx context.Context, secret *corev1.Secret, cause string) error {
 	err := c.clients.Kube.CoreV1().Secrets(secret.Namespace).Delete(ctx, secret.Name, *metav1.NewRVDeletionPrecondition(secret.ResourceVersion))

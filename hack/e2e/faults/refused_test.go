@@ -61,31 +61,29 @@ func TestRefusedWrites(t *testing.T) {
 
 	t.Run("hanging additions give way to a removal", func(t *testing.T) {
 		leaver := c.Onboard(t, dir, "leaver", viewing("default"))
-		var hanging atomic.Int64
-		var outlasted atomic.Bool
-		webhook(t, c, bindings(registrationv1.Create), func(request *http.Request) bool {
-			hanging.Add(1)
-			select {
-			case <-request.Context().Done():
-			case <-time.After(20 * time.Second):
-				outlasted.Store(true)
-			}
-			return false
+		joiner := viewing(c.Namespace(t, "slow-1", nil), c.Namespace(t, "slow-2", nil), c.Namespace(t, "slow-3", nil))
+		whileHanging(t, c, bindings(registrationv1.Create), 2, func() { c.CreateUser(t, dir, "joiner", joiner) }, func() {
+			c.PatchUser(t, dir, "leaver", `{"spec":{"grants":null}}`)
+			c.WaitStatus(t, leaver, harness.Pods("default"), http.StatusForbidden)
 		})
-		time.Sleep(time.Second)
-		c.CreateUser(t, dir, "joiner", viewing(c.Namespace(t, "slow-1", nil), c.Namespace(t, "slow-2", nil), c.Namespace(t, "slow-3", nil)))
-		harness.Eventually(t, func() error {
-			if n := hanging.Load(); n < 2 {
-				return fmt.Errorf("%d of the 2 workers hang", n)
-			}
-			return nil
-		})
-		c.PatchUser(t, dir, "leaver", `{"spec":{"grants":null}}`)
-		c.WaitStatus(t, leaver, harness.Pods("default"), http.StatusForbidden)
-		if outlasted.Load() {
-			t.Error("the removal came only after an addition had ended")
-		}
 		c.DeleteUser(t, dir, "joiner")
+	})
+
+	t.Run("a hanging kubeconfig gives way to a bot's revocation", func(t *testing.T) {
+		createBot := func(name string) {
+			c.CreateUser(t, dir, name, adminv1.UserSpec{KubeconfigSecret: &adminv1.KubeconfigSecret{Name: name}})
+		}
+		createBot("old-bot")
+		c.WaitCondition(t, dir, "old-bot", adminv1.ConditionKubeconfigReady, "Issued")
+		newSecrets := registrationv1.RuleWithOperations{
+			Operations: []registrationv1.OperationType{registrationv1.Create},
+			Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"*"}, Resources: []string{"secrets"}},
+		}
+		whileHanging(t, c, newSecrets, 1, func() { createBot("new-bot") }, func() {
+			c.PatchUser(t, dir, "old-bot", `{"spec":{"kubeconfigSecret":null}}`)
+			c.Run(t, "wait", "--for=delete", "--timeout=90s", "-n", dir, "secrets", "-l", adminv1.LabelKind)
+		})
+		c.DeleteUser(t, dir, "new-bot")
 	})
 
 	t.Run("Ready returns when the refusing namespace stops matching", func(t *testing.T) {
@@ -98,6 +96,34 @@ func TestRefusedWrites(t *testing.T) {
 		c.Run(t, "label", "namespace", "full", "team-")
 		c.WaitReady(t, dir, "webber")
 	})
+}
+
+// whileHanging has add tie up so many workers in writes under a rule. remove must finish before they do.
+func whileHanging(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWithOperations, workers int64, add, remove func()) {
+	t.Helper()
+	var hanging atomic.Int64
+	var outlasted atomic.Bool
+	webhook(t, c, rule, func(request *http.Request) bool {
+		hanging.Add(1)
+		select {
+		case <-request.Context().Done():
+		case <-time.After(20 * time.Second):
+			outlasted.Store(true)
+		}
+		return false
+	})
+	time.Sleep(time.Second)
+	add()
+	harness.Eventually(t, func() error {
+		if n := hanging.Load(); n < workers {
+			return fmt.Errorf("%d of the %d workers hang", n, workers)
+		}
+		return nil
+	})
+	remove()
+	if outlasted.Load() {
+		t.Error("the removal came only after an addition had ended")
+	}
 }
 
 // webhook has allow judge the controller's writes under a rule, until the test ends or remove is called.
