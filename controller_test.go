@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -135,6 +136,21 @@ func TestAReusedNameWaits(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASubjectCannotWriteLinesIntoTheLedger(t *testing.T) {
+	test(t, func(f *fixture) {
+		f.withAlice()
+		f.stop()
+		must(f.t, f.kube.Tracker().Add(&rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "tenant", Name: adminv1.BindingPrefix + "forged"},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: "x\n" + dir + "/alice other\n", Name: "x"}},
+		}))
+		f.start()
+		f.stop()
+		f.start()
+		f.expectBound("alice")
+	})
 }
 
 func TestNeverAdopts(t *testing.T) {

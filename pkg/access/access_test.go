@@ -100,3 +100,12 @@ func TestResolveUser(t *testing.T) {
 		})
 	}
 }
+
+func TestProblemsPastTheLimitAreOnlyCounted(t *testing.T) {
+	grant := adminv1.Grant{Name: "g", ClusterRole: "view", Namespaces: slices.Repeat([]string{"nowhere"}, 64)}
+	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "people"}, Spec: adminv1.UserSpec{Grants: slices.Repeat([]adminv1.Grant{grant}, 64)}}
+	r := policy(t).ResolveUser(user, now)
+	if want := []string{"grant g: namespace nowhere does not exist", "and 4095 more"}; len(r.Problems) != access.MaxProblems || !slices.Equal(r.Messages(1), want) {
+		t.Errorf("%d problems are kept, and the messages are %q", len(r.Problems), r.Messages(1))
+	}
+}

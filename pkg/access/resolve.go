@@ -1,7 +1,8 @@
 package access
 
 import (
-	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -21,10 +22,15 @@ type Problem struct {
 	Message string
 }
 
+// MaxProblems bounds what a User costs: within the schema's limits, one can have a quarter of a million.
+const MaxProblems = 100
+
 // Resolution is all that the policy has to say about a User or Group at one time.
 type Resolution struct {
 	Entitlements []Entitlement
+	// Problems are the first MaxProblems, and MoreProblems counts the rest.
 	Problems     []Problem
+	MoreProblems int
 	// Next is when time alone will change this resolution, or zero for never.
 	Next time.Time
 }
@@ -39,7 +45,7 @@ func (p Policy) ResolveUser(user *adminv1.User, now time.Time) Resolution {
 	for name, until := range Memberships(user, now) {
 		r.Next = Earlier(r.Next, until)
 		if p.group(user.Namespace, name) == nil {
-			r.Problems = append(r.Problems, Problem{adminv1.ReasonGroupMissing, fmt.Sprintf("Group %s does not exist", name)})
+			r.report(adminv1.ReasonGroupMissing, "Group ", name, " does not exist")
 		}
 	}
 	return r
@@ -56,48 +62,64 @@ func (p Policy) resolve(claims []Claim) Resolution {
 		for _, target := range p.Targets(claim) {
 			r.Entitlements = append(r.Entitlements, Entitlement{Target: target, Claim: claim})
 		}
-		r.Problems = append(r.Problems, p.problems(claim)...)
+		p.findProblems(&r, claim)
 		r.Next = Earlier(r.Next, claim.Until)
 	}
 	return r
 }
 
-// problems never depends on which namespaces a glob or selector matches, so that status does not
-// change as they come and go. Nor does it tell a tenant what other namespaces hold.
-func (p Policy) problems(claim Claim) []Problem {
-	var problems []Problem
-	report := func(reason, message string) {
-		problems = append(problems, Problem{reason, claim.Source() + ": " + message})
+// report takes the message in parts, so that one which is only counted costs nothing.
+func (r *Resolution) report(reason string, message ...string) {
+	if len(r.Problems) == MaxProblems {
+		r.MoreProblems++
+		return
 	}
-	grant, tenant := claim.Grant, claim.Home != p.Directory
-	refuse := func(what string) {
-		report(adminv1.ReasonGrantRefused, fmt.Sprintf("%s is refused outside the directory namespace %s", what, p.Directory))
+	r.Problems = append(r.Problems, Problem{reason, strings.Join(message, "")})
+}
+
+// findProblems never depends on which namespaces a glob or selector matches, so that status does not
+// change as they come and go. Nor does it tell a tenant what other namespaces hold.
+func (p Policy) findProblems(r *Resolution, claim Claim) {
+	grant, source, tenant := claim.Grant, claim.Source(), claim.Home != p.Directory
+	refuse := func(what, namespace string) {
+		r.report(adminv1.ReasonGrantRefused, source, ": ", what, namespace, " is refused outside the directory namespace ", p.Directory)
 	}
 
 	if tenant && grant.ClusterWide {
-		refuse("cluster-wide access")
-		return problems
+		refuse("cluster-wide access", "")
+		return
 	}
 	if grant.ClusterRole != "" && !p.Cluster.HasClusterRole(grant.ClusterRole) {
-		report(adminv1.ReasonRoleMissing, fmt.Sprintf("ClusterRole %s does not exist", grant.ClusterRole))
+		r.report(adminv1.ReasonRoleMissing, source, ": ClusterRole ", grant.ClusterRole, " does not exist")
 	}
 	if HasPattern(grant) {
 		if tenant {
-			refuse("matching any namespace but " + claim.Home)
+			refuse("matching any namespace but ", claim.Home)
 		} else if grant.Role != "" && !p.Cluster.HasRole("", grant.Role) {
-			report(adminv1.ReasonRoleMissing, fmt.Sprintf("Role %s exists in no namespace", grant.Role))
+			r.report(adminv1.ReasonRoleMissing, source, ": Role ", grant.Role, " exists in no namespace")
 		}
 	}
 	for _, name := range grant.Namespaces {
 		switch {
 		case IsGlob(name):
 		case tenant && name != claim.Home:
-			refuse("access to namespace " + name)
+			refuse("access to namespace ", name)
 		case p.namespace(name) == nil:
-			report(adminv1.ReasonNamespaceMissing, fmt.Sprintf("namespace %s does not exist", name))
+			r.report(adminv1.ReasonNamespaceMissing, source, ": namespace ", name, " does not exist")
 		case grant.Role != "" && !p.Cluster.HasRole(name, grant.Role):
-			report(adminv1.ReasonRoleMissing, fmt.Sprintf("Role %s does not exist in namespace %s", grant.Role, name))
+			r.report(adminv1.ReasonRoleMissing, source, ": Role ", grant.Role, " does not exist in namespace ", name)
 		}
 	}
-	return problems
+}
+
+// Messages returns those of the first problems, and a last one that counts any others.
+func (r Resolution) Messages(first int) []string {
+	var messages []string
+	for _, problem := range r.Problems[:min(len(r.Problems), first)] {
+		messages = append(messages, problem.Message)
+	}
+	if more := len(r.Problems) + r.MoreProblems - len(messages); more > 0 {
+		messages = append(messages, "and "+strconv.Itoa(more)+" more")
+	}
+	return messages
 }

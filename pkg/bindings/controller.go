@@ -20,6 +20,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/caches"
 	"github.com/kuberoster/roster/pkg/ledger"
 	"github.com/kuberoster/roster/pkg/queue"
@@ -39,6 +40,7 @@ type Controller struct {
 	recorder record.EventRecorder
 	clock    clock.WithTicker
 	arrivals arrivals
+	edits    edits
 
 	// mu is taken inside the queue's lock, so nothing is queued while it is held.
 	mu sync.RWMutex
@@ -79,6 +81,8 @@ func New(rbac rbacclient.RbacV1Interface, c *caches.Caches, l *ledger.Ledger, re
 		Name: "bindings", Clock: clock, Removal: controller.removalWaits,
 		Namespace: func(target access.Target) string { return target.Namespace },
 	})
+	controller.edits.queue = queue.New(queue.Config[cache.ObjectName]{Name: "user-targets", Clock: clock, Namespace: queue.NamespaceOf})
+	controller.edits.waiting = map[cache.ObjectName]*adminv1.User{}
 	controller.watch()
 	l.HoldWhile(controller.Lists)
 	return controller
@@ -92,9 +96,13 @@ func (c *Controller) OnChange(changed func(cache.ObjectName)) { c.onChange = cha
 func (c *Controller) Run(ctx context.Context, workers int, accountsIdle func() <-chan struct{}) {
 	var group sync.WaitGroup
 	group.Go(func() { c.arrivals.run(ctx, accountsIdle, c.enqueueUsers) })
+	group.Go(func() { c.edits.queue.Run(ctx, max(2, workers/4), c.syncEdits) })
 	c.Queue.Run(ctx, workers, c.sync)
 	group.Wait()
 }
+
+// EditsIdle signals that every change to a User has reached Queue.
+func (c *Controller) EditsIdle() <-chan struct{} { return c.edits.queue.Idle() }
 
 // Bound reports whether a User is a subject of the target's bindings and, if not, why the last attempt
 // to add to them failed.

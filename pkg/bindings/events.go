@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -49,13 +50,15 @@ func (c *Controller) userChanged(before, after *adminv1.User) {
 	if !caches.SpecChanged(before, after) {
 		return
 	}
+	var versions []*adminv1.User
 	if before != nil {
-		c.enqueueUsers(before)
+		versions = append(versions, before)
 	}
 	// A User with no ServiceAccount yet comes back through accountChanged.
 	if after != nil && c.ledger.Bindable(after) {
-		c.enqueueUsers(after)
+		versions = append(versions, after)
 	}
+	c.edits.add(versions...)
 }
 
 func (c *Controller) accountChanged(name cache.ObjectName) {
@@ -64,8 +67,15 @@ func (c *Controller) accountChanged(name cache.ObjectName) {
 	case c.ledger.Bindable(user):
 		c.arrivals.add(user)
 	default:
+		c.edits.add(user)
+	}
+}
+
+func (c *Controller) syncEdits(_ context.Context, name cache.ObjectName) error {
+	if user := c.edits.take(name); user != nil {
 		c.enqueueUsers(user)
 	}
+	return nil
 }
 
 // enqueueUsers has the targets of these versions of Users look at their names again.
@@ -73,9 +83,13 @@ func (c *Controller) enqueueUsers(versions ...*adminv1.User) {
 	now, touched := c.clock.Now(), sets.New[access.Target]()
 	for _, version := range versions {
 		name := cache.MetaObjectToName(version)
-		current := c.claimsOf(c.caches.Policy, caches.Get(c.caches.Users, name), now)
+		current := map[string][]access.Claim{}
+		for _, claim := range c.claimsOf(c.caches.Policy, caches.Get(c.caches.Users, name), now) {
+			_, role := claim.Role()
+			current[role] = append(current[role], claim)
+		}
 		for target := range c.targetsOf(c.caches.Policy.UserClaims(version, beforeAnyExpiry)) {
-			_, keeps := firstCovering(c.caches.Policy, current, target)
+			_, keeps := firstCovering(c.caches.Policy, current[target.Role], target)
 			c.edit(target, func(s *state) {
 				_, bound := s.bound[subjectOf(name)]
 				s.addUser(name)

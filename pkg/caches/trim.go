@@ -3,7 +3,6 @@ package caches
 import (
 	"crypto/sha256"
 	"slices"
-	"strings"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,17 +99,18 @@ const ConfigDigestKey = "config digest"
 // Secret costs, since anyone who can make one can give it Roster's label.
 func trimSecret(secret *corev1.Secret) {
 	const longest = 512
-	ours := func(entries map[string]string) map[string]string {
+	only := func(entries map[string]string, keys ...string) map[string]string {
 		kept := map[string]string{}
-		for key, value := range entries {
-			if strings.HasPrefix(key, adminv1.GroupName+"/") && len(value) <= longest && len(kept) < 8 {
+		for _, key := range keys {
+			if value, there := entries[key]; there && len(value) <= longest {
 				kept[key] = value
 			}
 		}
 		return kept
 	}
 	trimmed := corev1.Secret{ObjectMeta: identity(&secret.ObjectMeta), Data: map[string][]byte{}}
-	trimmed.CreationTimestamp, trimmed.Labels, trimmed.Annotations = secret.CreationTimestamp, ours(secret.Labels), ours(secret.Annotations)
+	trimmed.CreationTimestamp, trimmed.Labels = secret.CreationTimestamp, only(secret.Labels, adminv1.LabelKind, session.LabelAccountUID)
+	trimmed.Annotations = only(secret.Annotations, account.AnnotationOwner, adminv1.AnnotationSession, adminv1.AnnotationDigest)
 	if ref := metav1.GetControllerOfNoCopy(secret); ref != nil && ref.Size() <= longest {
 		trimmed.OwnerReferences = []metav1.OwnerReference{*ref}
 	}

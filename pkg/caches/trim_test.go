@@ -1,6 +1,7 @@
 package caches
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -21,7 +22,15 @@ func TestACachedSecretIsSmallAndHoldsNothingSecret(t *testing.T) {
 		Data: map[string][]byte{"config": []byte("token: precious"), "passwordHash": []byte("precious"), "user": []byte(huge)},
 	}
 	secret.Annotations["theirs"], secret.Annotations[adminv1.GroupName+"/huge"] = huge, huge
+	// However many there are, they must not crowd out the one that shows the kubeconfig to be good.
+	for i := range 5000 {
+		secret.Annotations[fmt.Sprint(adminv1.GroupName, "/x", i)] = "x"
+	}
+	secret.Annotations[adminv1.AnnotationDigest] = "digest"
 	trimSecret(secret)
+	if secret.Annotations[adminv1.AnnotationDigest] != "digest" {
+		t.Errorf("the annotations are %v", secret.Annotations)
+	}
 	if secret.Size() > 1024 || len(secret.Data) != 1 || len(secret.Data[ConfigDigestKey]) != 32 || UserOfSecret(secret).Name != "alice" {
 		t.Errorf("%d bytes are cached, with %d keys", secret.Size(), len(secret.Data))
 	}

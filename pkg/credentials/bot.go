@@ -31,10 +31,6 @@ import (
 const (
 	kubeconfigKind = "kubeconfig"
 	keyConfig      = "config"
-	// annotationSession names the Secret of the session that the token is bound to.
-	annotationSession = adminv1.GroupName + "/session"
-	// annotationDigest shows when the kubeconfig was edited, or made for other settings.
-	annotationDigest = adminv1.GroupName + "/digest"
 )
 
 // Reasons of the KubeconfigReady condition, besides those that it shares with Ready.
@@ -128,7 +124,8 @@ func (c *Controller) refresh(ctx context.Context, view *caches.View, user *admin
 		return bot{reason: reasonIssued}, nil
 	}
 
-	// A failed attempt makes and deletes a session, and those events would get around the queue's backoff.
+	// An attempt's own events would get around the queue's backoff, whether it fails or whether something
+	// keeps spoiling the kubeconfig that it wrote.
 	attempt := fmt.Sprint(user.UID, user.Generation)
 	if c.attempts.IsInBackOffSinceUpdate(attempt, now) {
 		return bot{}, queue.ErrRetry
@@ -138,10 +135,8 @@ func (c *Controller) refresh(ctx context.Context, view *caches.View, user *admin
 		outcome, err = c.replace(ctx, view, user, sa, now)
 		return err
 	})
-	if err != nil {
-		c.attempts.GC()
-		c.attempts.Next(attempt, c.clock.Now())
-	}
+	c.attempts.GC()
+	c.attempts.Next(attempt, c.clock.Now())
 	return outcome, err
 }
 
@@ -160,7 +155,7 @@ func (c *Controller) replace(ctx context.Context, view *caches.View, user *admin
 		return bot{}, fmt.Errorf("reading the Secret: %w", err)
 	}
 	owner, uid := account.OwnerOf(secret)
-	isKubeconfig := secret.Labels[adminv1.LabelKind] == kubeconfigKind || secret.Annotations[annotationDigest] != ""
+	isKubeconfig := secret.Labels[adminv1.LabelKind] == kubeconfigKind || secret.Annotations[adminv1.AnnotationDigest] != ""
 	if owner != user.Name || !isKubeconfig {
 		return bot{}, errConflict
 	}
@@ -192,10 +187,10 @@ func (c *Controller) issueFirst(ctx context.Context, view *caches.View, user *ad
 // renewal reports whether the Secret holds a token that is good for now, and when to replace it: half
 // way through the life that the server gave it, unless it lasts as long as the User does.
 func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (time.Time, bool) {
-	if secret == nil || secret.Annotations[annotationDigest] != c.digest(user, secret.Data[caches.ConfigDigestKey]) {
+	if secret == nil || secret.Annotations[adminv1.AnnotationDigest] != c.digest(user, secret.Data[caches.ConfigDigestKey]) {
 		return time.Time{}, false
 	}
-	stored := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, secret.Annotations[annotationSession]))
+	stored := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, secret.Annotations[adminv1.AnnotationSession]))
 	if stored == nil {
 		return time.Time{}, false
 	}
@@ -223,7 +218,7 @@ func (c *Controller) issue(ctx context.Context, previous *corev1.Secret, user *a
 	}
 	secret, err := c.store(ctx, previous, user, s, token, now)
 	if err != nil {
-		return bot{}, errors.Join(err, c.sessions.Delete(ctx, s))
+		return bot{}, errors.Join(err, c.sessions.Discard(ctx, s))
 	}
 	klog.FromContext(ctx).Info("Kubeconfig issued", "secret", klog.KObj(secret), "username", user.Name, "session", s.ID, "expires", token.Expires.UTC().Format(time.RFC3339))
 	return bot{reason: reasonIssued, wrote: secret.ResourceVersion}, nil
@@ -243,7 +238,7 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 	configDigest := sha256.Sum256(config)
 	own := account.OwnedMeta(user, user.Spec.KubeconfigSecret.Name)
 	own.Labels[adminv1.LabelKind] = kubeconfigKind
-	own.Annotations[annotationSession], own.Annotations[annotationDigest] = s.SecretName(), c.digest(user, configDigest[:])
+	own.Annotations[adminv1.AnnotationSession], own.Annotations[adminv1.AnnotationDigest] = s.SecretName(), c.digest(user, configDigest[:])
 	secret := &corev1.Secret{ObjectMeta: own, Data: map[string][]byte{keyConfig: config}}
 	secrets := c.clients.Kube.CoreV1().Secrets(user.Namespace)
 	if previous == nil {

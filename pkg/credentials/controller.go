@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -156,14 +155,12 @@ func wantsKubeconfig(user *adminv1.User, now time.Time) bool {
 	return user != nil && access.Inactive(user, now) == "" && user.Spec.KubeconfigSecret != nil
 }
 
+// isRemoval holds for a sync that can only delete. It runs for each event, so it looks at no Secret.
 func (c *Controller) isRemoval(name cache.ObjectName) bool {
-	return slices.ContainsFunc(c.caches.SecretsOf(name), func(secret *corev1.Secret) bool {
-		s := session.FromSecret(secret)
-		return s != nil && secret.DeletionTimestamp == nil && ended(s, caches.Get(c.caches.Users, name), c.clock.Now()) != ""
-	})
+	return !wantsKubeconfig(caches.Get(c.caches.Users, name), c.clock.Now())
 }
 
-// OldestRemoval returns how long the oldest session that should go has waited.
+// OldestRemoval returns how long the oldest Secret that should go has waited.
 func (c *Controller) OldestRemoval() time.Duration { return c.queue.OldestRemoval() }
 
 func (c *Controller) delete(ctx context.Context, secret *corev1.Secret, cause string) error {

@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
@@ -158,7 +159,8 @@ func (l *Ledger) Recorded(name cache.ObjectName) (bool, error) {
 
 // WasBound holds a name that a binding has at start-up and no ServiceAccount does.
 func (l *Ledger) WasBound(name cache.ObjectName) {
-	if caches.Get(l.caches.ServiceAccounts, name) != nil {
+	// Kubernetes takes any text as a subject's namespace, and the list is lines of text.
+	if caches.Get(l.caches.ServiceAccounts, name) != nil || len(validation.IsDNS1123Label(name.Namespace)) > 0 {
 		return
 	}
 	l.mu.Lock()

@@ -153,9 +153,7 @@ func (j *join) addResolution(holder *Holder, resolution access.Resolution) {
 			Why: claim.Source(), Group: claim.Group, Grant: claim.Grant.Name, Reason: claim.Grant.Reason, Until: claim.Until.UTC(),
 		})
 	}
-	for _, problem := range resolution.Problems {
-		holder.Problems = append(holder.Problems, problem.Message)
-	}
+	holder.Problems = append(holder.Problems, resolution.Messages(access.MaxProblems)...)
 }
 
 func (j *join) addBinding(namespace, name string, role rbacv1.RoleRef, subjects []rbacv1.Subject) {

@@ -21,9 +21,10 @@ const (
 	Kind = "session"
 	// SecretType is the type of a session's Secret.
 	SecretType corev1.SecretType = adminv1.GroupName + "/session"
+	// LabelAccountUID holds the UID of the session's ServiceAccount.
+	LabelAccountUID = adminv1.GroupName + "/account-uid"
 
-	namePrefix      = "roster-session-"
-	labelAccountUID = adminv1.GroupName + "/account-uid"
+	namePrefix = "roster-session-"
 
 	keyUser        = "user"
 	keyOrigin      = "origin"
@@ -103,7 +104,7 @@ func FromSecret(secret *corev1.Secret) *Session {
 		ID:              id,
 		Namespace:       secret.Namespace,
 		User:            string(secret.Data[keyUser]),
-		AccountUID:      types.UID(secret.Labels[labelAccountUID]),
+		AccountUID:      types.UID(secret.Labels[LabelAccountUID]),
 		Created:         secret.CreationTimestamp.Time,
 		secretUID:       secret.UID,
 		resourceVersion: secret.ResourceVersion,
@@ -112,7 +113,7 @@ func FromSecret(secret *corev1.Secret) *Session {
 
 func (s *Session) secret() *corev1.Secret {
 	labels := adminv1.DerivedLabels()
-	labels[adminv1.LabelKind], labels[labelAccountUID] = Kind, string(s.AccountUID)
+	labels[adminv1.LabelKind], labels[LabelAccountUID] = Kind, string(s.AccountUID)
 	data := map[string][]byte{
 		keyUser:    []byte(s.User),
 		keyOrigin:  []byte(s.Origin),

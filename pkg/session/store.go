@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -54,7 +55,7 @@ func (st Store) Get(ctx context.Context, namespace, id string) (*Session, error)
 
 // List returns a ServiceAccount's sessions, live or not, oldest first.
 func (st Store) List(ctx context.Context, sa *corev1.ServiceAccount) ([]*Session, error) {
-	secrets, err := st.Core.Secrets(sa.Namespace).List(ctx, metav1.ListOptions{LabelSelector: labelAccountUID + "=" + string(sa.UID)})
+	secrets, err := st.Core.Secrets(sa.Namespace).List(ctx, metav1.ListOptions{LabelSelector: LabelAccountUID + "=" + string(sa.UID)})
 	if err != nil {
 		return nil, fmt.Errorf("listing sessions: %w", err)
 	}
@@ -85,6 +86,13 @@ func (st Store) Delete(ctx context.Context, s *Session) error {
 		return fmt.Errorf("ending session %s: %w", s.ID, err)
 	}
 	return nil
+}
+
+// Discard ends a session whose token could not be delivered, even if that was because ctx ended.
+func (st Store) Discard(ctx context.Context, s *Session) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	return st.Delete(ctx, s)
 }
 
 // DeleteAll ends every session of a ServiceAccount. One that fails does not save the rest.

@@ -71,7 +71,7 @@ func (st Store) Issue(ctx context.Context, user *adminv1.User, sa *corev1.Servic
 		err = st.Update(ctx, s)
 	}
 	if err != nil {
-		return nil, Token{}, errors.Join(err, st.Delete(context.WithoutCancel(ctx), s))
+		return nil, Token{}, errors.Join(err, st.Discard(ctx, s))
 	}
 	return s, token, nil
 }

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -20,18 +19,12 @@ const (
 	longestMessage = 4096
 )
 
-func grantsResolved(problems []access.Problem) metav1.Condition {
-	if len(problems) == 0 {
+func grantsResolved(resolution access.Resolution) metav1.Condition {
+	if len(resolution.Problems) == 0 {
 		return metav1.Condition{Type: adminv1.ConditionGrantsResolved, Status: metav1.ConditionTrue, Reason: adminv1.ReasonResolved}
 	}
-	var messages []string
-	for _, problem := range problems[:min(len(problems), problemsShown)] {
-		messages = append(messages, problem.Message)
-	}
-	if more := len(problems) - problemsShown; more > 0 {
-		messages = append(messages, fmt.Sprintf("and %d more", more))
-	}
-	return metav1.Condition{Type: adminv1.ConditionGrantsResolved, Status: metav1.ConditionFalse, Reason: problems[0].Reason, Message: strings.Join(messages, "; ")}
+	message := strings.Join(resolution.Messages(problemsShown), "; ")
+	return metav1.Condition{Type: adminv1.ConditionGrantsResolved, Status: metav1.ConditionFalse, Reason: resolution.Problems[0].Reason, Message: message}
 }
 
 // stamp fills in each condition's generation and the time when its status last changed.

@@ -144,5 +144,5 @@ func (c *Controller) enqueueHolders(holders caches.Holders) {
 }
 
 func (c *Controller) yield(ctx context.Context) {
-	queue.Yield(ctx, longestYield, c.accountsIdle, c.Bindings.Queue.Idle)
+	queue.Yield(ctx, longestYield, c.accountsIdle, c.Bindings.EditsIdle, c.Bindings.Queue.Idle)
 }

@@ -23,7 +23,7 @@ func (c *Controller) syncGroup(ctx context.Context, name cache.ObjectName) error
 	resolution := c.Caches.Policy.ResolveGroup(group, now)
 	status := adminv1.GroupStatus{
 		ObservedGeneration: group.Generation,
-		Conditions:         stamp([]metav1.Condition{grantsResolved(resolution.Problems)}, group.Status.Conditions, group.Generation, now),
+		Conditions:         stamp([]metav1.Condition{grantsResolved(resolution)}, group.Status.Conditions, group.Generation, now),
 	}
 	next := resolution.Next
 	for _, user := range c.Caches.Members(group) {

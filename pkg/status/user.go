@@ -52,7 +52,7 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	if ready == underWay {
 		return nil
 	}
-	conditions := []metav1.Condition{ready, grantsResolved(resolution.Problems)}
+	conditions := []metav1.Condition{ready, grantsResolved(resolution)}
 	if user.Spec.KubeconfigSecret != nil {
 		conditions = append(conditions, c.Credentials.Condition(user)...)
 	}

@@ -97,6 +97,14 @@ spec:
       ' needs the verb "bind" on clusterroles.rbac.authorization.k8s.io ' +
       (variables.inDirectory ? 'cluster-wide' : 'in namespace ' + request.namespace)
   validations:
+  # No schema bounds this nesting, and a list that is too deep stops kubectl. Real entries have four levels.
+  - expression: >-
+      !has(object.metadata.managedFields) || dyn(object).metadata.managedFields.filter(m, has(m.fieldsV1)).map(m, m.fieldsV1).all(f,
+        f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))) ||
+        oldObject != null && has(oldObject.metadata.managedFields) &&
+          dyn(oldObject).metadata.managedFields.exists(was, has(was.fieldsV1) && was.fieldsV1 == f))
+    message: metadata.managedFields nests deeper than any field; leave it out
+    reason: Invalid
   - expression: variables.mayBind || size(variables.guarded) == 0
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed

@@ -23,6 +23,7 @@ var shapes = []struct {
 	{"tenant-backlog", func(s *stage) string {
 		return backlog(s, team(0), func(int) adminv1.UserSpec { return adminv1.UserSpec{Grants: []adminv1.Grant{viewIn(team(0))}} })
 	}},
+	{"tenant-edits", tenantEdits},
 	{"import", steadyArrivals},
 	{"big-group", bigGroup},
 	{"new-namespace", newNamespace},

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -23,10 +24,15 @@ func TestOddMetadataStopsNoRevocation(t *testing.T) {
 			"fieldsType":"FieldsV1","fieldsV1":%s{}%s}]}}`, name, time, strings.Repeat(`{"f:x":`, depth), strings.Repeat("}", depth))).Do(t.Context()).Error()
 	}
 	// With the five levels around it, this is as deep as the API server goes.
-	harness.Must(t, create("deep", "2030-01-01T00:00:00Z", 9995))
+	createDeep := func() error { return create("deep", "2030-01-01T00:00:00Z", 9995) }
+	if err := createDeep(); err == nil || !strings.Contains(err.Error(), "nests deeper") {
+		t.Fatalf("want a refusal, have %v", err)
+	}
 	// In UTC, neither of these years has four digits.
 	harness.Must(t, create("late", "9999-12-31T23:59:59-23:00", 1))
 	harness.Must(t, create("early", "0000-01-01T00:00:00+23:00", 1))
+	c.Run(t, "delete", "validatingadmissionpolicybinding", "roster")
+	harness.Eventually(t, createDeep)
 
 	c.PatchUser(t, dir, "watched", `{"spec":{"grants":null}}`)
 	c.WaitStatus(t, watched, harness.Pods("default"), forbidden)
@@ -34,4 +40,15 @@ func TestOddMetadataStopsNoRevocation(t *testing.T) {
 	c.PatchUser(t, dir, "listed", `{"spec":{"grants":null}}`)
 	c.RunController(t)
 	c.WaitStatus(t, listed, harness.Pods("default"), forbidden)
+
+	// Nor does it shield its own User once the policy is back.
+	c.Run(t, "apply", "-k", "artifacts/install")
+	harness.Eventually(t, func() error {
+		if err := createDeep(); err == nil || !strings.Contains(err.Error(), "nests deeper") {
+			return errors.Join(err, errors.New("the policy is not back"))
+		}
+		return nil
+	})
+	c.PatchUser(t, dir, "deep", `{"spec":{"isActive":false}}`)
+	c.WaitNoServiceAccount(t, dir, "deep")
 }

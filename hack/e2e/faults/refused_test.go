@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -25,6 +26,7 @@ import (
 	"github.com/kuberoster/roster/hack/model"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/ledger"
+	"github.com/kuberoster/roster/pkg/session"
 )
 
 func TestRefusedWrites(t *testing.T) {
@@ -70,20 +72,35 @@ func TestRefusedWrites(t *testing.T) {
 	})
 
 	t.Run("a hanging kubeconfig gives way to a bot's revocation", func(t *testing.T) {
-		createBot := func(name string) {
+		for _, name := range []string{"leaving-bot", "renewing-bot"} {
 			c.CreateUser(t, dir, name, adminv1.UserSpec{KubeconfigSecret: &adminv1.KubeconfigSecret{Name: name}})
+			c.WaitCondition(t, dir, name, adminv1.ConditionKubeconfigReady, "Issued")
 		}
-		createBot("old-bot")
-		c.WaitCondition(t, dir, "old-bot", adminv1.ConditionKubeconfigReady, "Issued")
-		newSecrets := registrationv1.RuleWithOperations{
-			Operations: []registrationv1.OperationType{registrationv1.Create},
+		sessions := func(name string) string {
+			uid := c.Run(t, "get", "serviceaccount", "-n", dir, name, "-o", "jsonpath={.metadata.uid}")
+			return "--selector=" + session.LabelAccountUID + "=" + uid
+		}
+		renewals := registrationv1.RuleWithOperations{
+			Operations: []registrationv1.OperationType{registrationv1.Update},
 			Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"*"}, Resources: []string{"secrets"}},
 		}
-		whileHanging(t, c, newSecrets, 1, func() { createBot("new-bot") }, func() {
-			c.PatchUser(t, dir, "old-bot", `{"spec":{"kubeconfigSecret":null}}`)
-			c.Run(t, "wait", "--for=delete", "--timeout=90s", "-n", dir, "secrets", "-l", adminv1.LabelKind)
+		whileHanging(t, c, renewals, 1, func() { c.Run(t, "delete", "secrets", "-n", dir, sessions("renewing-bot"), "--wait=false") }, func() {
+			c.PatchUser(t, dir, "leaving-bot", `{"spec":{"kubeconfigSecret":null}}`)
+			harness.Eventually(t, func() error {
+				if left := c.Run(t, "get", "secrets", "-n", dir, sessions("leaving-bot"), "-o", "name"); left != "" {
+					return fmt.Errorf("%s is still there", left)
+				}
+				return nil
+			})
 		})
-		c.DeleteUser(t, dir, "new-bot")
+		// The attempt that gave way has taken its session with it, so at most the next one's is there.
+		harness.Consistently(t, time.Second, func() error {
+			if left := c.Run(t, "get", "secrets", "-n", dir, sessions("renewing-bot"), "-o", "name"); strings.Count(left, "\n") > 1 {
+				return fmt.Errorf("sessions are left behind: %s", left)
+			}
+			return nil
+		})
+		c.DeleteUser(t, dir, "renewing-bot")
 	})
 
 	t.Run("Ready returns when the refusing namespace stops matching", func(t *testing.T) {

@@ -114,7 +114,7 @@ func (o *kubeconfigOptions) run(ctx context.Context, name string) error {
 		return err
 	}
 	if err := o.print(kubeconfig.New(cluster, user.Namespace, name, namespace, &clientcmdapi.AuthInfo{Token: token.Value})); err != nil {
-		return errors.Join(fmt.Errorf("writing the kubeconfig: %w", err), store.Delete(context.WithoutCancel(ctx), s))
+		return errors.Join(fmt.Errorf("writing the kubeconfig: %w", err), store.Discard(ctx, s))
 	}
 	o.Notef("Session %s of %s expires at %s.", s.ID, name, o.Moment(s.Expires))
 	switch {

@@ -38,7 +38,7 @@ func (l *Login) Kubeconfig(ctx context.Context, device string) ([]byte, error) {
 	// A reset or a password change writes first and lists sessions second. Here it is the other way round,
 	// so either that list has the new session or this check sees that write.
 	if _, err := s.Resume(ctx, l.caller, l.Ticket()); err != nil {
-		return nil, errors.Join(err, s.sessions.Delete(ctx, issued))
+		return nil, errors.Join(err, s.sessions.Discard(ctx, issued))
 	}
 	l.caller.subject = issued.ID
 	about := l.Describe(ctx)

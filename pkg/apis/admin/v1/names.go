@@ -27,6 +27,14 @@ const (
 // LabelKind says what one of Roster's Secrets or ConfigMaps holds, such as "session".
 const LabelKind = GroupName + "/kind"
 
+// The annotations on a bot's kubeconfig Secret.
+const (
+	// AnnotationSession names the Secret of the session that the token is bound to.
+	AnnotationSession = GroupName + "/session"
+	// AnnotationDigest shows when the kubeconfig was edited, or made for other settings.
+	AnnotationDigest = GroupName + "/digest"
+)
+
 // DerivedLabels returns a new map with the labels of an object that Roster derives.
 func DerivedLabels() map[string]string {
 	return map[string]string{LabelManagedBy: ManagedBy, LabelNoBackup: "true"}
