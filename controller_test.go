@@ -106,6 +106,27 @@ func TestExpiryIsOnTime(t *testing.T) {
 	})
 }
 
+func TestAMovedExpiryIsOnTime(t *testing.T) {
+	for name, ends := range map[string][]time.Duration{"set": {time.Minute}, "sooner": {time.Hour, time.Minute}, "later": {time.Minute, time.Hour}} {
+		t.Run(name, func(t *testing.T) {
+			test(t, func(f *fixture) {
+				f.withAlice()
+				f.wait(time.Hour)
+				var end time.Time
+				for _, in := range ends {
+					end = time.Now().Add(in)
+					f.editUser("alice", func(u *adminv1.User) { u.Spec.Grants[0].ExpiresAt = &metav1.Time{Time: end} })
+					f.wait(time.Second)
+				}
+				f.wait(time.Until(end) - time.Millisecond)
+				f.expectBound("alice")
+				f.wait(time.Millisecond)
+				f.expectBound()
+			})
+		})
+	}
+}
+
 func TestAReusedNameWaits(t *testing.T) {
 	deleteAccount := func(f *fixture) { must(f.t, f.kube.Tracker().Delete(accountsResource, dir, "alice")) }
 	replaceUser := func(f *fixture) {

@@ -62,6 +62,7 @@ type state struct {
 	nextExpiry time.Time
 	// failure is why the last additions failed or were withheld.
 	failure error
+	syncing bool
 }
 
 // todo says where the next sync has to look, so that one grant costs the same among any number of Users.

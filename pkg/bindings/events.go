@@ -89,13 +89,17 @@ func (c *Controller) enqueueUsers(versions ...*adminv1.User) {
 			current[role] = append(current[role], claim)
 		}
 		for target := range c.targetsOf(c.caches.Policy.UserClaims(version, beforeAnyExpiry)) {
-			_, keeps := firstCovering(c.caches.Policy, current[target.Role], target)
+			claim, keeps := firstCovering(c.caches.Policy, current[target.Role], target)
 			c.edit(target, func(s *state) {
 				_, bound := s.bound[subjectOf(name)]
+				// Most of a User's targets are as they should be, timer included. A sync under way may change that.
+				if bound && keeps && !s.syncing && access.Earlier(s.nextExpiry, claim.Until).Equal(s.nextExpiry) {
+					return
+				}
 				s.addUser(name)
 				s.removal = s.removal || (bound && !keeps)
+				touched.Insert(target)
 			})
-			touched.Insert(target)
 		}
 	}
 	for target := range touched {

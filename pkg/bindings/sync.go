@@ -51,7 +51,7 @@ func (c *Controller) sync(ctx context.Context, target access.Target) error {
 func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
 	p := &pass{Controller: c, target: target, now: c.clock.Now()}
 	c.edit(target, func(s *state) {
-		p.state, p.todo, s.todo = s, s.todo, todo{}
+		p.state, p.todo, s.todo, s.syncing = s, s.todo, todo{}, true
 		p.todo.everyone = p.todo.everyone || s.expired(p.now)
 	})
 	p.view, p.bindings = c.caches.View(), c.current(target, p.state.written)
@@ -179,7 +179,7 @@ func (p *pass) finish(removalErr, additionErr error) {
 		if !p.todo.everyone {
 			next = access.Earlier(next, s.nextExpiry)
 		}
-		s.nextExpiry, s.failure = next, nil
+		s.nextExpiry, s.failure, s.syncing = next, nil, false
 		if failed {
 			s.failure = additionErr
 		}
