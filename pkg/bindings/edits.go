@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,18 +41,18 @@ func (e *edits) merge(name cache.ObjectName, spec *adminv1.UserSpec) {
 		e.waiting[name] = &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}
 	}
 	all := &e.waiting[name].Spec
-	all.IsAdmin, all.Grants = all.IsAdmin || spec.IsAdmin, append(all.Grants, spec.Grants...)
-	for _, membership := range spec.Groups {
-		if !slices.ContainsFunc(all.Groups, func(known adminv1.Membership) bool { return known.Name == membership.Name }) {
-			all.Groups = append(all.Groups, membership)
-		}
-	}
+	all.IsAdmin, all.Grants, all.Groups = all.IsAdmin || spec.IsAdmin, append(all.Grants, spec.Grants...), append(all.Groups, spec.Groups...)
 }
 
 // take returns nil if nothing waits.
 func (e *edits) take(name cache.ObjectName) *adminv1.User {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	defer delete(e.waiting, name)
-	return e.waiting[name]
+	user := e.waiting[name]
+	delete(e.waiting, name)
+	e.mu.Unlock()
+	if user != nil {
+		slices.SortFunc(user.Spec.Groups, func(a, b adminv1.Membership) int { return strings.Compare(a.Name, b.Name) })
+		user.Spec.Groups = slices.CompactFunc(user.Spec.Groups, func(a, b adminv1.Membership) bool { return a.Name == b.Name })
+	}
+	return user
 }

@@ -126,7 +126,7 @@ func (c *Controller) refresh(ctx context.Context, view *caches.View, user *admin
 
 	// An attempt's own events would get around the queue's backoff, whether it fails or whether something
 	// keeps spoiling the kubeconfig that it wrote.
-	attempt := fmt.Sprint(user.UID, user.Generation)
+	attempt := fmt.Sprint(user.UID, *user.Spec.KubeconfigSecret)
 	if c.attempts.IsInBackOffSinceUpdate(attempt, now) {
 		return bot{}, queue.ErrRetry
 	}

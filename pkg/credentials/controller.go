@@ -160,7 +160,7 @@ func (c *Controller) isRemoval(name cache.ObjectName) bool {
 	return !wantsKubeconfig(caches.Get(c.caches.Users, name), c.clock.Now())
 }
 
-// OldestRemoval returns how long the oldest Secret that should go has waited.
+// OldestRemoval returns how long the oldest sync that can only delete has waited.
 func (c *Controller) OldestRemoval() time.Duration { return c.queue.OldestRemoval() }
 
 func (c *Controller) delete(ctx context.Context, secret *corev1.Secret, cause string) error {

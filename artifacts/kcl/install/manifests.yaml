@@ -96,13 +96,17 @@ spec:
     expression: >-
       ' needs the verb "bind" on clusterroles.rbac.authorization.k8s.io ' +
       (variables.inDirectory ? 'cluster-wide' : 'in namespace ' + request.namespace)
+  - name: isAdministrator
+    expression: >-
+      variables.inDirectory ? variables.mayBind :
+        authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('bind').allowed()
   validations:
   # No schema bounds this nesting, and a list that is too deep stops kubectl. Real entries have four levels.
+  # Administrators skip the walk, so that nothing already in an object can keep them from suspending it.
   - expression: >-
-      !has(object.metadata.managedFields) || dyn(object).metadata.managedFields.filter(m, has(m.fieldsV1)).map(m, m.fieldsV1).all(f,
-        f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))) ||
-        oldObject != null && has(oldObject.metadata.managedFields) &&
-          dyn(oldObject).metadata.managedFields.exists(was, has(was.fieldsV1) && was.fieldsV1 == f))
+      variables.isAdministrator || !has(object.metadata.managedFields) ||
+      dyn(object).metadata.managedFields.filter(m, has(m.fieldsV1)).map(m, m.fieldsV1).all(f,
+        f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
     reason: Invalid
   - expression: variables.mayBind || size(variables.guarded) == 0
