@@ -24,15 +24,7 @@ const (
 // report writes an audit line for each subject of a change that was stored.
 func (p *pass) report(ctx context.Context, ch change) {
 	for _, subject := range ch.added {
-		claim := p.holders[subject].claim
-		var more []any
-		if claim.Grant.Reason != "" {
-			more = append(more, "reason", claim.Grant.Reason)
-		}
-		if !claim.Until.IsZero() {
-			more = append(more, "until", claim.Until.UTC().Format(time.RFC3339))
-		}
-		p.audit(ctx, auditBound, subject, claim.Source(), more...)
+		p.auditClaim(ctx, subject, p.holders[subject].claim)
 	}
 	for _, subject := range ch.removed {
 		if _, stillBound := p.state.bound[subject]; !stillBound {
@@ -48,16 +40,31 @@ func (p *pass) reportDrift(ctx context.Context, before map[rbacv1.Subject]string
 	onlyIn := func(these, others map[rbacv1.Subject]string, message string) {
 		var subjects []rbacv1.Subject
 		for subject := range these {
-			if _, same := others[subject]; !same {
-				if subjects = append(subjects, subject); !first {
-					p.audit(ctx, message, subject, causeDrift)
-				}
+			if _, same := others[subject]; same {
+				continue
+			}
+			subjects = append(subjects, subject)
+			if claim, sent := p.state.sent[subject]; sent && message == auditBound {
+				p.auditClaim(ctx, subject, claim)
+			} else if !first {
+				p.audit(ctx, message, subject, causeDrift)
 			}
 		}
 		p.notify(subjects)
 	}
 	onlyIn(p.state.bound, before, auditBound)
 	onlyIn(before, p.state.bound, auditUnbound)
+}
+
+func (p *pass) auditClaim(ctx context.Context, subject rbacv1.Subject, claim access.Claim) {
+	var more []any
+	if claim.Grant.Reason != "" {
+		more = append(more, "reason", claim.Grant.Reason)
+	}
+	if !claim.Until.IsZero() {
+		more = append(more, "until", claim.Until.UTC().Format(time.RFC3339))
+	}
+	p.audit(ctx, auditBound, subject, claim.Source(), more...)
 }
 
 func (p *pass) audit(ctx context.Context, message string, subject rbacv1.Subject, cause string, more ...any) {

@@ -58,6 +58,8 @@ type state struct {
 	versions map[string]string
 	// written are this loop's own writes, until the cache has caught up with them.
 	written map[string]write
+	// sent are the additions that have had no answer, and may have been stored all the same.
+	sent map[rbacv1.Subject]access.Claim
 	// nextExpiry is the earliest end of any holder's claim.
 	nextExpiry time.Time
 	// failure is why the last additions failed or were withheld.

@@ -173,11 +173,16 @@ func (c *Controller) guardChanged() {
 	}
 }
 
-// bindingChanged takes anything but the echo of the loop's own write for a possible removal. The sync
-// notices by itself that the bindings are not as it left them.
+// bindingChanged takes a subject that the loop did not add for a possible removal. The echo of a write can
+// come before its reply. The sync notices by itself that the bindings are not as it left them.
 func (c *Controller) bindingChanged(binding *rbacv1.RoleBinding) {
 	target := caches.TargetOf(binding)
-	c.edit(target, func(s *state) { s.removal = s.removal || s.versions[binding.Name] != binding.ResourceVersion })
+	c.edit(target, func(s *state) {
+		s.removal = s.removal || slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+			_, sent := s.sent[subject]
+			return !sent && s.bound[subject] == ""
+		})
+	})
 	c.Queue.Add(target)
 }
 

@@ -23,7 +23,7 @@ import (
 // waits long behind a sync of the same target.
 const writesAtOnce = 8
 
-// pass is one sync of one target. It alone writes state's bound, versions and written.
+// pass is one sync of one target. It alone writes state's bound, versions, written and sent.
 type pass struct {
 	*Controller
 	target   access.Target
@@ -107,12 +107,27 @@ func (p *pass) add(ctx context.Context) error {
 	}
 	missing, confirmErr := p.confirmed(ctx, missing)
 	changes := planAdditions(p.bindings, missing, p.target, *owner)
-	err := p.apply(ctx, changes[:min(len(changes), writesAtOnce)])
+	now := changes[:min(len(changes), writesAtOnce)]
+	p.noteSent(now)
+	err := p.apply(ctx, now)
 	if len(changes) > writesAtOnce && err == nil {
 		p.edit(p.target, func(s *state) { s.everyone = s.everyone || p.todo.everyone })
 		p.Queue.Add(p.target)
 	}
 	return errors.Join(confirmErr, err)
+}
+
+func (p *pass) noteSent(changes []change) {
+	p.edit(p.target, func(s *state) {
+		if s.sent == nil {
+			s.sent = map[rbacv1.Subject]access.Claim{}
+		}
+		for _, ch := range changes {
+			for _, subject := range ch.added {
+				s.sent[subject] = p.holders[subject].claim
+			}
+		}
+	})
 }
 
 // apply tries every change, whatever becomes of the others, and takes in those that succeed.
@@ -182,6 +197,9 @@ func (p *pass) finish(removalErr, additionErr error) {
 		s.nextExpiry, s.failure, s.syncing = next, nil, false
 		if failed {
 			s.failure = additionErr
+		}
+		if additionErr == nil {
+			s.sent = nil
 		}
 		s.removal = s.removal || removalErr != nil
 		s.everyone = s.everyone || removalErr != nil || (additionErr != nil && p.todo.everyone)

@@ -44,7 +44,7 @@ func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 	p, kubeconfig := throughProxy(t, c, 0)
 	metrics, err := controlplane.ReserveAddress()
 	harness.Must(t, err)
-	c.RunController(t, kubeconfig, "--metrics-bind-address="+metrics)
+	controller := c.RunController(t, kubeconfig, "--metrics-bind-address="+metrics)
 	patch := func(kind, name, body string) { c.Run(t, "patch", "-n", dir, kind, name, "--type=merge", "-p", body) }
 	member := func(group string) adminv1.UserSpec {
 		return adminv1.UserSpec{Groups: []adminv1.Membership{{Name: group}}}
@@ -120,6 +120,13 @@ func TestALaggingCacheGivesNobodyAccess(t *testing.T) {
 	p.Set(proxy.Faults{})
 	c.WaitStatus(t, stayer, harness.Pods("default"), http.StatusForbidden)
 	waitOldestRemoval(func(age float64) bool { return age == 0 })
+
+	// An addition whose reply is lost is still logged with its cause.
+	c.WaitSilent(t)
+	p.Set(proxy.Faults{LoseReply: 1})
+	patch("ruser", "joiner", `{"spec":{"grants":[{"name":"lost","clusterRole":"view","namespaces":["default"],"reason":"INC-1"}]}}`)
+	harness.WaitLog(t, controller, "Subject bound", "joiner", "grant lost", "INC-1")
+	p.Set(proxy.Faults{})
 
 	// If the watch of Users misses the uninstall, the controller must not fight the garbage collector.
 	p.Set(proxy.Faults{Stall: []string{"users"}})
