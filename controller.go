@@ -20,16 +20,16 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/kuberoster/roster/pkg/access"
-	"github.com/kuberoster/roster/pkg/account"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/bindings"
-	"github.com/kuberoster/roster/pkg/caches"
-	"github.com/kuberoster/roster/pkg/credentials"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/controller/metrics"
+	"github.com/kuberoster/roster/pkg/controller/queue"
+	"github.com/kuberoster/roster/pkg/controller/secrets"
+	"github.com/kuberoster/roster/pkg/controller/status"
 	adminlisters "github.com/kuberoster/roster/pkg/generated/listers/admin/v1"
-	"github.com/kuberoster/roster/pkg/ledger"
-	"github.com/kuberoster/roster/pkg/metrics"
-	"github.com/kuberoster/roster/pkg/queue"
-	"github.com/kuberoster/roster/pkg/status"
+	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
 // longestYield bounds how long a new ServiceAccount waits for writes to bindings.
@@ -47,12 +47,12 @@ type Controller struct {
 
 	ledger      *ledger.Ledger
 	bindings    *bindings.Controller
-	credentials *credentials.Controller
+	credentials *secrets.Controller
 	status      *status.Controller
 }
 
 // NewController registers every loop's handlers on caches that are already full.
-func NewController(ctx context.Context, clients caches.Clients, c *caches.Caches, address credentials.Address, recorder record.EventRecorder, clock clock.WithTicker) *Controller {
+func NewController(ctx context.Context, clients caches.Clients, c *caches.Caches, address secrets.Address, recorder record.EventRecorder, clock clock.WithTicker) *Controller {
 	controller := &Controller{kube: clients.Kube, caches: c, usersLister: c.UsersLister(), recorder: recorder, clock: clock}
 	controller.workqueue = queue.New(queue.Config[string]{
 		Name: "users", Clock: clock, Removal: controller.isRemoval,
@@ -60,7 +60,7 @@ func NewController(ctx context.Context, clients caches.Clients, c *caches.Caches
 	})
 	controller.ledger = ledger.New(clients.Kube.CoreV1(), c, clock)
 	controller.bindings = bindings.New(clients.Kube.RbacV1(), c, controller.ledger, recorder, clock)
-	controller.credentials = credentials.New(clients, c, controller.ledger, address, clock)
+	controller.credentials = secrets.New(clients, c, controller.ledger, address, clock)
 	controller.status = status.New(clients.Roster.AdminV1(), status.Sources{
 		Caches: c, Ledger: controller.ledger, Bindings: controller.bindings, Credentials: controller.credentials,
 	}, recorder, clock)

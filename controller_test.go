@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/kuberoster/roster/pkg/account"
 	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/ledger"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
 var errRefused = errors.New("refused by a webhook")

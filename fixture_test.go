@@ -29,8 +29,8 @@ import (
 
 	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/caches"
-	"github.com/kuberoster/roster/pkg/credentials"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/secrets"
 	rosterfake "github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
 )
 
@@ -128,7 +128,7 @@ func (f *fixture) start() {
 	informers.Start(klog.NewContext(ctx, klog.Background())) // Their chatter would bury the log of a failed test.
 	must(f.t, informers.WaitForSync(ctx))
 	synctest.Wait() // A fake's watch misses what happens between its list and its start.
-	f.controller = NewController(ctx, clients, informers, credentials.Address{}, f.events, clock.RealClock{})
+	f.controller = NewController(ctx, clients, informers, secrets.Address{}, f.events, clock.RealClock{})
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := f.controller.Run(ctx, 2); err != nil {

@@ -28,13 +28,13 @@ import (
 
 	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/caches"
-	"github.com/kuberoster/roster/pkg/credentials"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/leader"
+	"github.com/kuberoster/roster/pkg/controller/metrics"
+	"github.com/kuberoster/roster/pkg/controller/preflight"
+	"github.com/kuberoster/roster/pkg/controller/secrets"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
-	"github.com/kuberoster/roster/pkg/leader"
-	"github.com/kuberoster/roster/pkg/metrics"
-	"github.com/kuberoster/roster/pkg/preflight"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/verbosity"
 	"github.com/kuberoster/roster/pkg/version"
 )
@@ -102,7 +102,7 @@ func (p *process) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var address credentials.Address
+	var address secrets.Address
 	if address.Cluster, address.Unknown = kubeconfig.ClusterOf(config, p.clusterURL); p.clusterURL != "" && address.Unknown != nil {
 		return address.Unknown
 	}
@@ -154,7 +154,7 @@ func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error
 
 // lead runs the controller until ctx ends. The caches start only now, so that a new leader never begins
 // from a view older than its predecessor's last write.
-func (p *process) lead(ctx context.Context, config *rest.Config, address credentials.Address) error {
+func (p *process) lead(ctx context.Context, config *rest.Config, address secrets.Address) error {
 	kube, kubeErr := kubernetes.NewForConfig(config)
 	roster, rosterErr := apiclient.New(config)
 	meta, metaErr := metadata.NewForConfig(config)

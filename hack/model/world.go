@@ -18,7 +18,7 @@ import (
 
 	"github.com/kuberoster/roster/hack/controlplane"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/session"
+	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
 // The world is small, so that changes collide. Each role allows one made-up resource.

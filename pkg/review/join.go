@@ -10,8 +10,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/kuberoster/roster/pkg/access"
-	"github.com/kuberoster/roster/pkg/account"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
 // The names under which the API server knows ServiceAccounts.

@@ -10,9 +10,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/kuberoster/roster/hack/controlplane"
-	"github.com/kuberoster/roster/pkg/account"
 	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
 // system is one way to give each person a ServiceAccount, edit in a team's namespace and view everywhere.

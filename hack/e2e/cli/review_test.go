@@ -8,8 +8,8 @@ import (
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/report"
 	"github.com/kuberoster/roster/pkg/review"
+	"github.com/kuberoster/roster/pkg/review/report"
 )
 
 func TestWhoCanReadSecretsInProdAndWhy(t *testing.T) {

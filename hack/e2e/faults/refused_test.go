@@ -25,8 +25,8 @@ import (
 	"github.com/kuberoster/roster/hack/harness"
 	"github.com/kuberoster/roster/hack/model"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/ledger"
-	"github.com/kuberoster/roster/pkg/session"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
 func TestRefusedWrites(t *testing.T) {

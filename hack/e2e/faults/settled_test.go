@@ -17,7 +17,7 @@ import (
 	"github.com/kuberoster/roster/hack/harness"
 	"github.com/kuberoster/roster/hack/model"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/session"
+	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
 func factsOf(binding *rbacv1.RoleBinding) (facts []model.Fact) {

@@ -13,7 +13,7 @@ import (
 	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/importer"
+	"github.com/kuberoster/roster/pkg/cli/importer"
 )
 
 var sizes = []int{1000, 10_000, 100_000}

@@ -63,7 +63,7 @@ func refused(t testing.TB, want, file string, flags ...string) {
 
 func fixture(t testing.TB, name string) string {
 	t.Helper()
-	data, err := os.ReadFile("../../../pkg/importer/testdata/" + name)
+	data, err := os.ReadFile("../../../pkg/cli/importer/testdata/" + name)
 	harness.Must(t, err)
 	return string(data)
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 )
 
 func TestAListGivesAccessAndImportingAgainKeepsLaterChanges(t *testing.T) {

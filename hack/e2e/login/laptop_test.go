@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kuberoster/roster/pkg/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/client"
 )
 
 // laptop is a person's machine: a home folder, kubectl and the plugin, and no credential.

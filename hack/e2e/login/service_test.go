@@ -14,8 +14,8 @@ import (
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/login/client"
-	"github.com/kuberoster/roster/pkg/login/credential"
+	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/identity/credential"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/report"
 	"github.com/kuberoster/roster/pkg/review"
+	"github.com/kuberoster/roster/pkg/review/report"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/importer"
-	"github.com/kuberoster/roster/pkg/importer/batch"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/cli/importer"
+	"github.com/kuberoster/roster/pkg/cli/importer/batch"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 )
 
 type options struct {

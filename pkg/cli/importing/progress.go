@@ -17,8 +17,8 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/importer"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/cli/importer"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/safetext"
 )
 

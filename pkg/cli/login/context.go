@@ -17,8 +17,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/invite"
-	"github.com/kuberoster/roster/pkg/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/invite"
-	"github.com/kuberoster/roster/pkg/login/authenticator"
-	"github.com/kuberoster/roster/pkg/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/identity/authenticator"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 

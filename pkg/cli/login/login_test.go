@@ -12,8 +12,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
-	"github.com/kuberoster/roster/pkg/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/login/logintest"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )

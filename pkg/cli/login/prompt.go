@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/login/authenticator"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/authenticator"
+	"github.com/kuberoster/roster/pkg/identity/password"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 

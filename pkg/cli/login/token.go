@@ -11,7 +11,7 @@ import (
 	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/client"
 )
 
 const tokenName = "token"

@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
-	"github.com/kuberoster/roster/pkg/account"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	rosterfake "github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 )
 
 const directory = adminv1.DefaultDirectory

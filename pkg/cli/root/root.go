@@ -15,10 +15,10 @@ import (
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/audit"
-	"github.com/kuberoster/roster/pkg/cli/credentials"
 	"github.com/kuberoster/roster/pkg/cli/importing"
 	"github.com/kuberoster/roster/pkg/cli/login"
 	"github.com/kuberoster/roster/pkg/cli/people"
+	"github.com/kuberoster/roster/pkg/cli/tokens"
 	"github.com/kuberoster/roster/pkg/safetext"
 	"github.com/kuberoster/roster/pkg/version"
 )
@@ -47,7 +47,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		}
 	}
 	add("People and their access", append(people.Commands(env), importing.NewCommand(env))...)
-	add("Credentials", credentials.Commands(env)...)
+	add("Credentials", tokens.Commands(env)...)
 	add("Review", audit.Commands(env)...)
 	add("Login", login.Commands(env)...)
 	return root

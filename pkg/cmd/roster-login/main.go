@@ -22,9 +22,9 @@ import (
 	"k8s.io/klog/v2"
 
 	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
-	"github.com/kuberoster/roster/pkg/invite"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/password"
 	"github.com/kuberoster/roster/pkg/login/service"
 	"github.com/kuberoster/roster/pkg/login/web"
 	"github.com/kuberoster/roster/pkg/verbosity"

@@ -23,12 +23,12 @@ import (
 	corev1fake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/kuberoster/roster/pkg/account"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	adminv1fake "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1/fake"
-	"github.com/kuberoster/roster/pkg/invite"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/password"
 	"github.com/kuberoster/roster/pkg/login/service"
 )
 

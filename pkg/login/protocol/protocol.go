@@ -5,7 +5,7 @@ package protocol
 import (
 	"time"
 
-	"github.com/kuberoster/roster/pkg/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 )
 
 // The calls, with what each takes and returns.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/klog/v2"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
-	"github.com/kuberoster/roster/pkg/session"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
 // downloadHash ties a download to the factors that it was made with. No ticket matches it.

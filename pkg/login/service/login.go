@@ -12,8 +12,8 @@ import (
 	"unicode"
 
 	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 const (

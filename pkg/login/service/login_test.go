@@ -11,10 +11,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 func TestLifetimes(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/kuberoster/roster/pkg/login/credential"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/credential"
+	"github.com/kuberoster/roster/pkg/identity/password"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kuberoster/roster/pkg/access"
-	"github.com/kuberoster/roster/pkg/account"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/login/credential"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/credential"
+	"github.com/kuberoster/roster/pkg/identity/password"
 )
 
 // Why a name cannot sign in, as the audit log puts it.

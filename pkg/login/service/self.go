@@ -12,9 +12,9 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 // User returns who is signed in.

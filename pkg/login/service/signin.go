@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kuberoster/roster/pkg/login/authenticator"
-	"github.com/kuberoster/roster/pkg/login/credential"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/authenticator"
+	"github.com/kuberoster/roster/pkg/identity/credential"
+	"github.com/kuberoster/roster/pkg/identity/password"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 

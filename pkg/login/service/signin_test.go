@@ -18,12 +18,12 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/password"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/logintest"
-	"github.com/kuberoster/roster/pkg/login/password"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 func TestFailuresLookAlike(t *testing.T) {

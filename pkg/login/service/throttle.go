@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/utils/lru"
 
-	"github.com/kuberoster/roster/pkg/login/credential"
+	"github.com/kuberoster/roster/pkg/identity/credential"
 )
 
 // An account's wait doubles with each failure past the free ones. The count is in its Secret, so

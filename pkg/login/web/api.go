@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 func (h *handler) routeAPI() {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/klog/v2/textlogger"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/login/logintest"
 	"github.com/kuberoster/roster/pkg/login/service"
 )

@@ -4,12 +4,12 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/kuberoster/roster/pkg/invite"
-	"github.com/kuberoster/roster/pkg/login/authenticator"
-	"github.com/kuberoster/roster/pkg/login/password"
+	"github.com/kuberoster/roster/pkg/identity/authenticator"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/password"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 // The prefix makes browsers refuse a cookie of this name from plain HTTP or from a sibling domain.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 const (

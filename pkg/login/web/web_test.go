@@ -15,10 +15,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/invite"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/logintest"
 	"github.com/kuberoster/roster/pkg/login/protocol"
-	"github.com/kuberoster/roster/pkg/session"
 )
 
 func TestHeadersOnEveryAnswer(t *testing.T) {

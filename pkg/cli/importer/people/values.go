@@ -1,0 +1,135 @@
+package people
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/mail"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kuberoster/roster/pkg/cli/importer/batch"
+	"github.com/kuberoster/roster/pkg/safetext"
+	"github.com/kuberoster/roster/pkg/when"
+)
+
+// maxCell is far above any field's bound. It keeps a huge cell out of the parsers and their messages.
+const maxCell = 20_000
+
+var (
+	formulaErrors = sets.New("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
+	placeholders  = sets.New("-", "–", "—", "n/a", "null")
+	lineBreaks    = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ", "\t", " ", "\u00a0", " ")
+	// guarded is text that was kept from being taken for a number or a formula: ="0044" or '+44.
+	guarded    = regexp.MustCompile(`^(?:="([^"]*)"|'([-=+@].*))$`)
+	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
+	emailShape = regexp.MustCompile(`^[^@\s,;]+@[^@\s,;]+$`)
+
+	yesNo = map[string]bool{
+		"true": true, "t": true, "yes": true, "y": true, "1": true, "1.0": true, "on": true,
+		"false": false, "f": false, "no": false, "n": false, "0": false, "0.0": false, "off": false,
+	}
+	// statuses says who is active. Okta's staged accounts have not been let in yet, and its locked ones are kept out.
+	statuses = map[string]bool{
+		"active": true, "enabled": true, "provisioned": true, "pendinguseraction": true,
+		"recovery": true, "passwordreset": true, "passwordexpired": true,
+		"inactive": false, "disabled": false, "suspended": false, "archived": false, "blocked": false, "deleted": false,
+		"deactivated": false, "deprovisioned": false, "staged": false, "lockedout": false, "terminated": false,
+	}
+)
+
+// clean returns a cell as one line of text, or "" if it has no value.
+func clean(cell string, f field) (string, error) {
+	switch {
+	case cell == "":
+		return "", nil
+	case len(cell) > maxCell:
+		return "", errors.New("the cell is too long")
+	case formulaErrors.Has(cell):
+		return "", fmt.Errorf("%s is a formula's error", cell)
+	case f == groups:
+		cell = strings.ReplaceAll(cell, "\n", ";")
+	}
+	if (f == email || f == groups || f == expires) && placeholders.Has(strings.ToLower(cell)) {
+		return "", nil
+	}
+	if cell[0] == '=' || cell[0] == '\'' {
+		cell = guarded.ReplaceAllString(cell, "$1$2")
+	}
+	cell = norm.NFC.String(lineBreaks.Replace(cell))
+	if safetext.Line(cell) != cell {
+		return "", fmt.Errorf("%.80q has a control character", cell)
+	}
+	return cell, nil
+}
+
+func parseEmail(text string) (string, error) {
+	address := strings.TrimPrefix(text, "mailto:")
+	if strings.HasSuffix(text, ">") {
+		if named, err := mail.ParseAddress(text); err == nil {
+			address = named.Address
+		}
+	}
+	if !emailShape.MatchString(address) {
+		return "", fmt.Errorf("%.80q is not one email address", text)
+	}
+	return address, nil
+}
+
+func parseTel(text string) (string, error) {
+	if scientific.MatchString(text) {
+		return "", fmt.Errorf("%s is a number that a spreadsheet has rounded; format the column as text and enter it again", text)
+	}
+	return text, nil
+}
+
+func parseYesNo(text string) (bool, error) {
+	yes, ok := yesNo[strings.ToLower(text)]
+	if !ok {
+		return false, fmt.Errorf("%.80q is neither yes nor no; write yes, no, true, false, 1 or 0", text)
+	}
+	return yes, nil
+}
+
+// parseActive reads a cell of an active, blocked or status column.
+func parseActive(text string, f field) (bool, error) {
+	if f == blocked {
+		yes, err := parseYesNo(text)
+		return !yes, err
+	}
+	if in, ok := statuses[fold(text)]; ok {
+		return in, nil
+	}
+	if f == status { // A status of 0 means active in some systems and disabled in others.
+		return false, fmt.Errorf("%.80q is not a known status; write active or suspended", text)
+	}
+	return parseYesNo(text)
+}
+
+// parseExpiry reads dates in UTC, so that a file means the same wherever it is imported.
+func parseExpiry(text string, epoch, now time.Time) (*batch.Expiry, error) {
+	if strings.EqualFold(text, "never") {
+		return &batch.Expiry{}, nil
+	}
+	if days, err := strconv.ParseFloat(text, 64); err == nil {
+		// A number below the range is more likely a year or a count of days than a day of the last century.
+		if epoch.IsZero() || !(days > 30_000 && days < 2_958_466) {
+			return nil, fmt.Errorf("%.80q is a number, not a date; write one like 2027-03-01", text)
+		}
+		whole, fraction := math.Modf(days)
+		moment := epoch.AddDate(0, 0, int(whole)).Add(time.Duration(fraction * 24 * float64(time.Hour)).Round(time.Second))
+		text = strings.TrimSuffix(moment.Format(time.DateTime), " 00:00:00")
+	}
+	end, err := when.Time(text, now.UTC())
+	if err != nil {
+		return nil, err
+	}
+	_, err = when.Duration(text)
+	return &batch.Expiry{At: &metav1.Time{Time: end.UTC()}, Relative: err == nil}, nil
+}

@@ -1,0 +1,113 @@
+package bindings
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+)
+
+// The audit lines. People search logs for these.
+const (
+	auditBound   = "Subject bound"
+	auditUnbound = "Subject unbound"
+
+	causeDrift = "the binding was changed by someone else, or by a write whose reply was lost"
+)
+
+// report writes an audit line for each subject of a change that was stored.
+func (p *pass) report(ctx context.Context, ch change) {
+	for _, subject := range ch.added {
+		p.auditClaim(ctx, subject, p.holders[subject].claim)
+	}
+	for _, subject := range ch.removed {
+		if _, stillBound := p.state.bound[subject]; !stillBound {
+			p.audit(ctx, auditUnbound, subject, p.whyUnbound(subject))
+		}
+	}
+	p.notify(ch.added)
+	p.notify(ch.removed)
+}
+
+// reportDrift accounts for the difference between the bindings and what the loop last knew of them.
+func (p *pass) reportDrift(ctx context.Context, before map[rbacv1.Subject]string, first bool) {
+	onlyIn := func(these, others map[rbacv1.Subject]string, message string) {
+		var subjects []rbacv1.Subject
+		for subject := range these {
+			if _, same := others[subject]; same {
+				continue
+			}
+			subjects = append(subjects, subject)
+			if claim, sent := p.state.sent[subject]; sent && message == auditBound {
+				p.auditClaim(ctx, subject, claim)
+			} else if !first {
+				p.audit(ctx, message, subject, causeDrift)
+			}
+		}
+		p.notify(subjects)
+	}
+	onlyIn(p.state.bound, before, auditBound)
+	onlyIn(before, p.state.bound, auditUnbound)
+}
+
+func (p *pass) auditClaim(ctx context.Context, subject rbacv1.Subject, claim access.Claim) {
+	var more []any
+	if claim.Grant.Reason != "" {
+		more = append(more, "reason", claim.Grant.Reason)
+	}
+	if !claim.Until.IsZero() {
+		more = append(more, "until", claim.Until.UTC().Format(time.RFC3339))
+	}
+	p.audit(ctx, auditBound, subject, claim.Source(), more...)
+}
+
+func (p *pass) audit(ctx context.Context, message string, subject rbacv1.Subject, cause string, more ...any) {
+	who := subject.Name
+	if name, ok := userOf(subject); ok {
+		who = name.String()
+	}
+	klog.FromContext(ctx).Info(message, append([]any{"kind", subject.Kind, "subject", who, "access", p.target.String(), "cause", cause}, more...)...)
+}
+
+// whyUnbound also tells an active User of the loss by an Event. One who loses the whole account gets a
+// single Event for that from the User loop.
+func (p *pass) whyUnbound(subject rbacv1.Subject) string {
+	const noGrant = "no grant gives it now"
+	name, ok := userOf(subject)
+	if !ok {
+		return noGrant
+	}
+	user := caches.Get(p.caches.Users, name)
+	if user == nil {
+		return "no such User"
+	}
+	if reason := access.Inactive(user, p.now); reason != "" {
+		return "the User is " + strings.ToLower(reason)
+	}
+	if !p.ledger.Bindable(user) {
+		return "the ServiceAccount is gone or new"
+	}
+	cause := noGrant
+	if claim, held := firstCovering(p.view.Policy, p.view.Policy.UserClaims(user, beforeAnyExpiry), p.target); held {
+		cause = claim.Source() + " has expired"
+		if claim.Until.IsZero() || p.now.Before(claim.Until) {
+			return "the binding is not one that Roster makes"
+		}
+	}
+	p.recorder.Eventf(user, corev1.EventTypeNormal, "Unbound", "Lost %s: %s", p.target, cause)
+	return cause
+}
+
+func (p *pass) notify(subjects []rbacv1.Subject) {
+	for _, subject := range subjects {
+		if name, ok := userOf(subject); ok {
+			p.onChange(name)
+		}
+	}
+}

@@ -1,0 +1,260 @@
+package secrets
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/queue"
+	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/session"
+)
+
+// The stored format of a bot's Secret.
+const (
+	kubeconfigKind = "kubeconfig"
+	keyConfig      = "config"
+)
+
+// Reasons of the KubeconfigReady condition, besides those that it shares with Ready.
+const (
+	reasonIssued            = "Issued"
+	reasonSecretConflict    = "SecretConflict"
+	reasonClusterURLMissing = "ClusterURLMissing"
+)
+
+var errConflict = errors.New("a Secret of that name exists and is not this User's kubeconfig; delete it or name another")
+
+// bot is the outcome of a User's last sync.
+type bot struct {
+	generation      int64
+	reason, message string
+	// wrote is the resourceVersion of the last write, which the cache may not have yet.
+	wrote string
+}
+
+// Condition returns the User's KubeconfigReady condition: one, or none before the first outcome.
+func (c *Controller) Condition(user *adminv1.User) []metav1.Condition {
+	c.mu.Lock()
+	b := c.bots[cache.MetaObjectToName(user)]
+	c.mu.Unlock()
+	if b.reason == "" || b.generation != user.Generation {
+		// After a restart the stored one stands until the loop has looked.
+		if stored := meta.FindStatusCondition(user.Status.Conditions, adminv1.ConditionKubeconfigReady); stored != nil && stored.ObservedGeneration == user.Generation {
+			return []metav1.Condition{*stored}
+		}
+		return nil
+	}
+	condition := metav1.Condition{Type: adminv1.ConditionKubeconfigReady, Status: metav1.ConditionFalse, Reason: b.reason, Message: b.message}
+	if b.reason == reasonIssued {
+		condition.Status = metav1.ConditionTrue
+	}
+	return []metav1.Condition{condition}
+}
+
+func (c *Controller) syncBot(ctx context.Context, view *caches.View, name cache.ObjectName, user *adminv1.User, now time.Time) error {
+	c.mu.Lock()
+	before := c.bots[name]
+	delete(c.bots, name)
+	if user == nil || user.Spec.KubeconfigSecret == nil {
+		c.mu.Unlock()
+		return nil
+	}
+	c.bots[name] = before
+	c.mu.Unlock()
+	if caches.Behind(c.caches.Secrets, before.wrote) {
+		return queue.ErrRetry
+	}
+
+	after, err := c.refresh(ctx, view, user, now)
+	switch {
+	case errors.Is(err, errConflict):
+		// Others' Secrets are not watched, so only a retry can find this one gone.
+		after, err = bot{reason: reasonSecretConflict, message: err.Error()}, queue.ErrRetry
+	case err != nil && !queue.Stale(err):
+		after = bot{reason: adminv1.ReasonFailed, message: err.Error()}
+	}
+	if after.reason != "" {
+		after.generation = user.Generation
+		c.mu.Lock()
+		c.bots[name] = after
+		c.mu.Unlock()
+		c.onChange(name)
+	}
+	return err
+}
+
+// refresh issues a kubeconfig unless the one in place is good. It has no outcome while the User waits
+// for its first ServiceAccount.
+func (c *Controller) refresh(ctx context.Context, view *caches.View, user *adminv1.User, now time.Time) (bot, error) {
+	name := cache.MetaObjectToName(user)
+	if reason := access.Inactive(user, now); reason != "" {
+		return bot{reason: reason}, nil
+	}
+	c.queue.AddAt(name, access.End(user.Spec.ExpiresAt))
+	if c.address.Unknown != nil {
+		return waiting(reasonClusterURLMissing, c.address.Unknown)
+	}
+	secret := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, user.Spec.KubeconfigSecret.Name))
+	sa, _ := c.ledger.Account(name)
+	if recorded, _ := c.ledger.Recorded(name); sa == nil || !account.BelongsTo(sa, user) {
+		return bot{reason: adminv1.ReasonPending, message: "the User has no ServiceAccount"}, nil
+	} else if !recorded {
+		return bot{}, nil
+	}
+	if renewal, good := c.renewal(secret, user, sa, now); good {
+		c.queue.AddAt(name, renewal)
+		return bot{reason: reasonIssued}, nil
+	}
+
+	// An attempt's own events would get around the queue's backoff, whether it fails or whether something
+	// keeps spoiling the kubeconfig that it wrote.
+	attempt := fmt.Sprint(user.UID, *user.Spec.KubeconfigSecret)
+	if c.attempts.IsInBackOffSinceUpdate(attempt, now) {
+		return bot{}, queue.ErrRetry
+	}
+	var outcome bot
+	err := c.queue.GiveWay(ctx, name, func(ctx context.Context) (err error) {
+		outcome, err = c.replace(ctx, view, user, sa, now)
+		return err
+	})
+	c.attempts.GC()
+	c.attempts.Next(attempt, c.clock.Now())
+	return outcome, err
+}
+
+// waiting is the outcome for a cause that no retry would mend.
+func waiting(reason string, cause error) (bot, error) {
+	return bot{reason: reason, message: cause.Error()}, nil
+}
+
+// replace reads the Secret from the server: the cache has only Roster's own, and only in part.
+func (c *Controller) replace(ctx context.Context, view *caches.View, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+	secret, err := c.clients.Kube.CoreV1().Secrets(user.Namespace).Get(ctx, user.Spec.KubeconfigSecret.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return c.issueFirst(ctx, view, user, sa, now)
+	}
+	if err != nil {
+		return bot{}, fmt.Errorf("reading the Secret: %w", err)
+	}
+	owner, uid := account.OwnerOf(secret)
+	isKubeconfig := secret.Labels[adminv1.LabelKind] == kubeconfigKind || secret.Annotations[adminv1.AnnotationDigest] != ""
+	if owner != user.Name || !isKubeconfig {
+		return bot{}, errConflict
+	}
+	if uid != user.UID || secret.DeletionTimestamp != nil {
+		return bot{}, errors.Join(queue.ErrRetry, c.delete(ctx, secret, "its User is gone"))
+	}
+	// What the cache has not seen yet may be a good kubeconfig.
+	if cached := caches.Get(c.caches.Secrets, cache.MetaObjectToName(secret)); cached != nil && cached.ResourceVersion != secret.ResourceVersion {
+		return bot{}, queue.ErrRetry
+	}
+	return c.issue(ctx, secret, user, sa, now)
+}
+
+// issueFirst adds access, so the admission policy must have been in force when the User asked for it.
+func (c *Controller) issueFirst(ctx context.Context, view *caches.View, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+	if _, err := view.Guard(); err != nil {
+		return waiting(adminv1.ReasonPolicyMissing, err)
+	}
+	doubts := view.Doubts(user, access.Claim{}, "")
+	if err := c.caches.Confirm(ctx, doubts); err != nil {
+		return bot{}, err
+	}
+	if slices.ContainsFunc(doubts, func(doubt caches.Doubt) bool { return !c.caches.Confirmed(doubt) }) {
+		return bot{}, queue.ErrRetry
+	}
+	return c.issue(ctx, nil, user, sa, now)
+}
+
+// renewal reports whether the Secret holds a token that is good for now, and when to replace it: half
+// way through the life that the server gave it, unless it lasts as long as the User does.
+func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (time.Time, bool) {
+	if secret == nil || secret.Annotations[adminv1.AnnotationDigest] != c.digest(user, secret.Data[caches.ConfigDigestKey]) {
+		return time.Time{}, false
+	}
+	stored := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, secret.Annotations[adminv1.AnnotationSession]))
+	if stored == nil {
+		return time.Time{}, false
+	}
+	s := session.FromSecret(stored)
+	if s == nil || !s.Live(sa, now) {
+		return time.Time{}, false
+	}
+	if access.Ended(user.Spec.ExpiresAt, s.Expires.Add(time.Second)) {
+		return s.Expires, true
+	}
+	renewal := s.Created.Add(s.Expires.Sub(s.Created) / 2)
+	return renewal, now.Before(renewal)
+}
+
+// issue leaves the previous session alone, so that its token works until its own end.
+func (c *Controller) issue(ctx context.Context, previous *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+	wanted := user.Spec.KubeconfigSecret
+	details := session.Details{Origin: session.OriginBot, Device: "Secret " + wanted.Name, Issuer: "roster-controller"}
+	s, token, err := c.sessions.Issue(ctx, user, sa, details, time.Duration(wanted.ExpirationSeconds)*time.Second, now)
+	if errors.Is(err, session.ErrAccountReplaced) {
+		return bot{}, queue.ErrRetry
+	}
+	if err != nil {
+		return bot{}, err
+	}
+	secret, err := c.store(ctx, previous, user, s, token, now)
+	if err != nil {
+		return bot{}, errors.Join(err, c.sessions.Discard(ctx, s))
+	}
+	klog.FromContext(ctx).Info("Kubeconfig issued", "secret", klog.KObj(secret), "username", user.Name, "session", s.ID, "expires", token.Expires.UTC().Format(time.RFC3339))
+	return bot{reason: reasonIssued, wrote: secret.ResourceVersion}, nil
+}
+
+func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *adminv1.User, s *session.Session, token session.Token, now time.Time) (*corev1.Secret, error) {
+	// Such a token would be due for renewal at once, and so would the next.
+	if now.Sub(s.Created) > session.MinTokenLifetime/4 {
+		return nil, errors.New("the controller's clock is minutes ahead of the API server's")
+	}
+	namespace := kubeconfig.DefaultNamespace(user, c.caches.Policy.Directory, c.caches.Policy.UserClaims(user, now))
+	config, err := clientcmd.Write(*kubeconfig.New(c.address.Cluster, user.Namespace, user.Name, namespace, &clientcmdapi.AuthInfo{Token: token.Value}))
+	if err != nil {
+		return nil, errors.New("encoding the kubeconfig failed")
+	}
+
+	configDigest := sha256.Sum256(config)
+	own := account.OwnedMeta(user, user.Spec.KubeconfigSecret.Name)
+	own.Labels[adminv1.LabelKind] = kubeconfigKind
+	own.Annotations[adminv1.AnnotationSession], own.Annotations[adminv1.AnnotationDigest] = s.SecretName(), c.digest(user, configDigest[:])
+	secret := &corev1.Secret{ObjectMeta: own, Data: map[string][]byte{keyConfig: config}}
+	secrets := c.clients.Kube.CoreV1().Secrets(user.Namespace)
+	if previous == nil {
+		secret, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
+	} else {
+		// Others' labels and annotations stay: tools that copy a Secret elsewhere depend on theirs.
+		secret.ResourceVersion, secret.Finalizers = previous.ResourceVersion, previous.Finalizers
+		secret.Labels, secret.Annotations = labels.Merge(previous.Labels, own.Labels), labels.Merge(previous.Annotations, own.Annotations)
+		secret, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("writing Secret %s: %w", own.Name, err)
+	}
+	return secret, nil
+}
+
+func (c *Controller) digest(user *adminv1.User, configDigest []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s", c.address.Cluster.Name(), user.Spec.KubeconfigSecret.ExpirationSeconds, configDigest)))
+}

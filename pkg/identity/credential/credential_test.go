@@ -1,0 +1,95 @@
+package credential_test
+
+import (
+	"errors"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/credential"
+	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/password"
+	"github.com/kuberoster/roster/pkg/login/logintest"
+)
+
+var alice = &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "roster-users", Name: "alice", UID: "0b5d7c1e-3f42-4a86-9c0d-6e1f2a3b4c5d"}}
+
+func fixture(t testing.TB, name string) *corev1.Secret {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name + ".yaml")
+	logintest.Must(t, err)
+	var secret corev1.Secret
+	logintest.Must(t, yaml.UnmarshalStrict(data, &secret))
+	secret.TypeMeta = metav1.TypeMeta{}
+	return &secret
+}
+
+func load(t *testing.T, name string) *credential.Credential {
+	t.Helper()
+	c, err := credential.FromSecret(fixture(t, name), alice.UID)
+	logintest.Must(t, err)
+	if diff := cmp.Diff(fixture(t, name), c.Secret(alice)); diff != "" {
+		t.Errorf("the stored format changed:\n%s", diff)
+	}
+	return c
+}
+
+func TestStoredInvite(t *testing.T) {
+	c, token := load(t, "invite"), invite.Token(alice.UID+".EXAMPLEEXAMPLEEXAMPLE23456")
+	expires := time.Date(2030, 1, 4, 9, 0, 0, 0, time.UTC)
+	if c.User != "alice" || c.Enrolled() || !token.Opens(c.State, expires.Add(-time.Second)) || token.Opens(c.State, expires) {
+		t.Errorf("have %+v", c)
+	}
+}
+
+func TestStoredCredential(t *testing.T) {
+	c := load(t, "credential")
+	if right, err := password.NewHasher(1, 0).Verify(t.Context(), logintest.Password, c.PasswordHash); !right {
+		t.Errorf("the password no longer matches: %v", err)
+	}
+	want := credential.State{PasswordHash: c.PasswordHash, Seed: "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ", LastStep: 63116280, Failures: 2, LastFailure: time.Date(2030, 1, 2, 10, 0, 0, 0, time.UTC)}
+	if diff := cmp.Diff(want, c.State); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestUnusable(t *testing.T) {
+	for name, spoil := range map[string]func(*corev1.Secret){
+		"not Roster's":   func(s *corev1.Secret) { s.OwnerReferences, s.Annotations = nil, nil },
+		"another User's": func(s *corev1.Secret) { s.OwnerReferences[0].UID = "another" },
+		"another type":   func(s *corev1.Secret) { s.Type = corev1.SecretTypeOpaque },
+		"being deleted":  func(s *corev1.Secret) { s.DeletionTimestamp = &metav1.Time{} },
+		"a bad step":     func(s *corev1.Secret) { s.Data["totpLastStep"] = []byte("-1") },
+		"a bad time":     func(s *corev1.Secret) { s.Data["lastFailureAt"] = []byte("today") },
+	} {
+		secret := fixture(t, "credential")
+		spoil(secret)
+		if _, err := credential.FromSecret(secret, alice.UID); !errors.Is(err, credential.ErrUnusable) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func FuzzFromSecret(f *testing.F) {
+	f.Add("failures", []byte("7"))
+	f.Add("lastFailureAt", []byte("2030-01-02T10:00:00+05:00"))
+	stored := fixture(f, "credential")
+	f.Fuzz(func(t *testing.T, key string, value []byte) {
+		secret := stored.DeepCopy()
+		secret.Data[key] = value
+		c, err := credential.FromSecret(secret, alice.UID)
+		if err != nil {
+			return
+		}
+		again, err := credential.FromSecret(c.Secret(alice), alice.UID)
+		if err == nil && !cmp.Equal(c.Secret(alice), again.Secret(alice)) {
+			t.Errorf("%+v came back as %+v", c, again)
+		}
+	})
+}
