@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 	"github.com/kuberoster/roster/pkg/safetext"
 )
@@ -31,7 +32,7 @@ func checkSound(t *testing.T, b *batch.Batch) {
 		case *adminv1.Group:
 			existing.Groups[o.Name], name, grants = o, o.Name, o.Spec.Grants
 		}
-		if !batch.ValidName(name) {
+		if !validation.IsName(name) {
 			t.Errorf("the name %q was accepted", name)
 		}
 		seen := sets.New[string]()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 )
 
@@ -80,7 +81,7 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 		}
 	}
 	r.mergeStanding(spec, entry, report)
-	report.CheckLists(entry.Where, len(spec.Groups), len(spec.Grants))
+	report.Refuse(entry.Where, validation.UserSpec(spec)...)
 	return user
 }
 
@@ -163,7 +164,7 @@ func (r Rules) mergeGroup(existing *adminv1.Group, entry batch.Group, report *ba
 	}
 	group.Spec.ExternalSubjects = entry.Spec.ExternalSubjects
 	group.Spec.Grants = mergeGrants(group.Spec.Grants, entry.Spec.Grants, entry.Origin)
-	report.CheckLists(entry.Where, 0, len(group.Spec.Grants))
+	report.Refuse(entry.Where, validation.GroupSpec(&group.Spec)...)
 	return group
 }
 

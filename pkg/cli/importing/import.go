@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/importer"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
@@ -68,8 +69,8 @@ func (o *options) validate() error {
 		return cli.Usagef("--invite needs Users that exist, so it cannot go with --dry-run")
 	}
 	for _, group := range o.read.Groups {
-		if !batch.ValidName(group) {
-			return cli.Usagef("--group %q cannot name a Group: %s", group, batch.NameRule)
+		if !validation.IsName(group) {
+			return cli.Usagef("--group %q cannot name a Group: %s", group, validation.NameRule)
 		}
 	}
 	return nil

@@ -83,6 +83,15 @@ func (r *Report) Refusef(where, format string, args ...any) {
 	r.problems = append(r.problems, where+": "+fmt.Sprintf(format, args...))
 }
 
+// Refuse is Refusef for each error that is not nil.
+func (r *Report) Refuse(where string, errs ...error) {
+	for _, err := range errs {
+		if err != nil {
+			r.Refusef(where, "%v", err)
+		}
+	}
+}
+
 // Notef records something that the person should know. Equal notices share a line.
 func (r *Report) Notef(where, format string, args ...any) {
 	notice := fmt.Sprintf(format, args...)

@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
+	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 )
 
@@ -39,7 +40,7 @@ func (g *grants) add(r role, scope string) *adminv1.Grant {
 	}
 	prefix, suffix := g.origin.GrantPrefix(), kind+scope
 	plain := strings.Trim(unsafeInName.ReplaceAllString(name, "-"), "-.")
-	if room := batch.MaxGrantName - len(prefix) - len(suffix); plain != name || plain == "" || len(plain) > room {
+	if room := validation.MaxGrantName - len(prefix) - len(suffix); plain != name || plain == "" || len(plain) > room {
 		hash := "_" + digest(name)
 		plain = plain[:min(len(plain), room-len(hash))] + hash
 	}
@@ -66,7 +67,7 @@ func (g *grants) clusterWide(clusterRole string) {
 
 func (g *grants) in(r role, namespace string) {
 	// To the other tools "*" is a namespace that does not exist. To Roster it is all of them.
-	if len(validation.IsDNS1123Label(namespace)) > 0 {
+	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 {
 		g.report.Notef(g.where, "%.80q is left out: it is not a namespace's name, so it gave no access", namespace)
 		return
 	}
@@ -80,7 +81,7 @@ func (g *grants) in(r role, namespace string) {
 	if seen.Has(namespace) {
 		return
 	}
-	if full := seen.Len() / batch.MaxNamespaces; full > 0 {
+	if full := seen.Len() / validation.MaxNamespaces; full > 0 {
 		scope = fmt.Sprintf(":%d", full+1)
 	}
 	seen.Insert(namespace)

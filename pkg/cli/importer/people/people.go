@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 	"github.com/kuberoster/roster/pkg/cli/importer/table"
 )
@@ -178,8 +179,8 @@ func (r *reader) name(p *batch.User) {
 	}
 	local, _, _ := strings.Cut(address, "@")
 	name := respell.Replace(local)
-	if !batch.ValidName(name) {
-		r.report.Refusef(r.where, `%.80q gives no valid name; put one in a "username" column (%s)`, address, batch.NameRule)
+	if !validation.IsName(name) {
+		r.report.Refusef(r.where, `%.80q gives no valid name; put one in a "username" column (%s)`, address, validation.NameRule)
 		return
 	}
 	if name != local {

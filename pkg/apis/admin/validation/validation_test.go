@@ -1,4 +1,4 @@
-package batch
+package validation
 
 import (
 	"os"
@@ -45,9 +45,9 @@ func lookup(t *testing.T, path string) *schema {
 
 func TestBoundsAreThoseOfTheCRDs(t *testing.T) {
 	for path, want := range map[string]int{
-		"users.nickname": maxNickname, "users.email": maxEmail, "users.tel": maxTel, "users.groups": maxGroups,
-		"users.grants": maxGrants, "groups.grants": maxGrants, "users.grants.name": MaxGrantName,
-		"users.grants.role": maxRole, "users.grants.clusterRole": maxRole, "users.grants.namespaces": MaxNamespaces,
+		"users.nickname": maxNickname, "users.email": maxEmail, "users.tel": maxTel, "users.groups": MaxGroups,
+		"users.grants": MaxGrants, "groups.grants": MaxGrants, "users.grants.name": MaxGrantName,
+		"users.grants.reason": maxReason, "users.grants.role": maxRole, "users.grants.clusterRole": maxRole, "users.grants.namespaces": MaxNamespaces,
 		"groups.grants.namespaceSelector.matchLabels":             maxTerms,
 		"groups.grants.namespaceSelector.matchExpressions":        maxTerms,
 		"groups.grants.namespaceSelector.matchExpressions.values": maxValues,
@@ -55,7 +55,7 @@ func TestBoundsAreThoseOfTheCRDs(t *testing.T) {
 		"groups.externalSubjects.name":                            maxSubjectName,
 	} {
 		if s := lookup(t, path); s.MaxLength+s.MaxItems+s.MaxProperties != want {
-			t.Errorf("%s: the CRD has %+v, and the import %d", path, s, want)
+			t.Errorf("%s: the CRD has %+v, and Go has %d", path, s, want)
 		}
 	}
 	if got := lookup(t, "users.grants.role").Pattern; got != roleName.String() {
