@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/account"
 )
@@ -54,9 +54,8 @@ func newCreate(env *cli.Env) *cobra.Command {
 }
 
 func (o *createOptions) run(ctx context.Context, name string) error {
-	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return cli.Usagef("%q cannot be a username: use up to 253 lower-case letters, digits, - and . "+
-			"with a letter or digit at each end; --nickname and --email take any text", name)
+	if !validation.IsName(name) {
+		return cli.Usagef("%q cannot be a username: %s; --nickname and --email take any text", name, validation.NameRule)
 	}
 	if account.Reserved(name) {
 		return cli.Usagef("the name %q belongs to Kubernetes; choose another", name)

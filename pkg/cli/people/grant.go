@@ -14,12 +14,10 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/review"
 )
-
-// maxGrants is the schema's limit on a User's grants.
-const maxGrants = 64
 
 type grantOptions struct {
 	change
@@ -133,12 +131,12 @@ func (o *grantOptions) put(user *adminv1.User) ([]operation, error) {
 	case len(grants) == 0:
 		user.Spec.Grants = []adminv1.Grant{grant}
 		return []operation{{"add", "/spec/grants", user.Spec.Grants}}, nil
-	case i < 0 && len(grants) < maxGrants:
+	case i < 0 && len(grants) < validation.MaxGrants:
 		user.Spec.Grants = append(user.Spec.Grants, grant)
 		return []operation{{"add", "/spec/grants/-", grant}}, nil
 	case i < 0:
 		if i = slices.IndexFunc(grants, ended); i < 0 {
-			return nil, fmt.Errorf("%s has %d grants, the most that a User can; ungrant one, or move some to a Group", user.Name, maxGrants)
+			return nil, fmt.Errorf("%s has %d grants, the most that a User can; ungrant one, or move some to a Group", user.Name, validation.MaxGrants)
 		}
 	case equality.Semantic.DeepEqual(grants[i], grant):
 		return nil, nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
 )
 
@@ -26,8 +27,8 @@ func TestPut(t *testing.T) {
 		return g
 	}
 	full := func(last adminv1.Grant) []adminv1.Grant {
-		grants := make([]adminv1.Grant, maxGrants)
-		grants[maxGrants-1] = last
+		grants := make([]adminv1.Grant, validation.MaxGrants)
+		grants[validation.MaxGrants-1] = last
 		for i := range grants {
 			grants[i].Name = fmt.Sprint(i)
 		}

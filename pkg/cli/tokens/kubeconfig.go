@@ -35,6 +35,7 @@ type kubeconfigOptions struct {
 	ttl, timeout     time.Duration
 	device           string
 	clusterURL       string
+	clusterCAFile    string
 	defaultNamespace string
 }
 
@@ -59,6 +60,7 @@ func newKubeconfig(env *cli.Env) *cobra.Command {
 	cli.AddDurationFlag(cmd, &o.timeout, "timeout", "How long to wait for the User to be ready")
 	cmd.Flags().StringVar(&o.device, "device", "", "A label for where the credential will live, shown by sessions")
 	cmd.Flags().StringVar(&o.clusterURL, "cluster-url", "", "The API server's address as the User reaches it (default: the one that you use)")
+	cmd.Flags().StringVar(&o.clusterCAFile, "cluster-ca-file", "", "The CA of --cluster-url, if it is not the one that you trust; an empty file means a public CA")
 	cmd.Flags().StringVar(&o.defaultNamespace, "default-namespace", "", "The context's namespace (default: the first that a grant names)")
 	cli.AddOutputFlag(cmd, &o.format, cli.FormatYAML, cli.FormatJSON)
 	o.dryRun.AddFlag(cmd)
@@ -84,6 +86,9 @@ func (o *kubeconfigOptions) run(ctx context.Context, name string) error {
 	}
 	cluster, err := kubeconfig.ClusterOf(clients.Config, o.clusterURL)
 	if err != nil {
+		return err
+	}
+	if cluster, err = cluster.WithCAFile(o.clusterCAFile); err != nil {
 		return err
 	}
 	user, sa, err := o.awaitAccount(ctx, clients, user)

@@ -2,7 +2,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -18,7 +17,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/cert"
 	"k8s.io/klog/v2"
 
 	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
@@ -122,29 +120,14 @@ func connect(o *options) (service.Options, error) {
 	if settings.Cluster, err = kubeconfig.ClusterOf(config, o.clusterURL); err != nil {
 		return settings, err
 	}
-	if o.clusterCAFile != "" {
-		if settings.Cluster.CA, err = readCA(o.clusterCAFile); err != nil {
-			return settings, fmt.Errorf("--cluster-ca-file: %w", err)
-		}
+	if settings.Cluster, err = settings.Cluster.WithCAFile(o.clusterCAFile); err != nil {
+		return settings, err
 	}
 	if settings.Core, err = corev1client.NewForConfig(config); err != nil {
 		return settings, err
 	}
 	settings.Admin, err = adminv1client.NewForConfig(config)
 	return settings, err
-}
-
-// readCA keeps only certificates, since what it returns goes to everyone who signs in.
-func readCA(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 {
-		return nil, err
-	}
-	certificates, err := cert.ParseCertsPEM(data)
-	if err != nil {
-		return nil, err
-	}
-	return cert.EncodeCertificates(certificates...)
 }
 
 // serve returns once ctx has ended and the requests under way have finished.

@@ -2,12 +2,15 @@
 package kubeconfig
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
+	"os"
 
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -40,6 +43,32 @@ func ClusterOf(config *rest.Config, server string) (Cluster, error) {
 		return Cluster{}, fmt.Errorf("the cluster's address must look like https://HOST[:PORT]; pass one with --cluster-url")
 	}
 	return cluster, nil
+}
+
+// WithCAFile returns the cluster with the CA that --cluster-ca-file names, or as it is if path is "".
+// An empty file means the system's roots. Only certificates are kept, since a key in the same file
+// would go to everyone who gets a kubeconfig.
+func (c Cluster) WithCAFile(path string) (Cluster, error) {
+	if path == "" {
+		return c, nil
+	}
+	var err error
+	if c.CA, err = readCertificates(path); err != nil {
+		return Cluster{}, fmt.Errorf("--cluster-ca-file: %w", err)
+	}
+	return c, nil
+}
+
+func readCertificates(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return nil, err
+	}
+	certificates, err := cert.ParseCertsPEM(data)
+	if err != nil {
+		return nil, err
+	}
+	return cert.EncodeCertificates(certificates...)
 }
 
 // Name names the cluster's entry. The digest tells apart clusters behind one host name, such as two
