@@ -51,6 +51,10 @@ type Policy struct {
 	// Directory is the only namespace whose Users and Groups may reach beyond their own.
 	Directory string
 	Cluster   Cluster
+	// ProtectedNamespaces are names and globs that no pattern matches. Nil means DefaultProtectedNamespaces.
+	ProtectedNamespaces []string
+	// Administrators says where a pattern would make an administrator. With nil, it never does.
+	Administrators *Administrators
 }
 
 // Claim is a grant in force for someone, before its namespaces are worked out.

@@ -13,17 +13,30 @@ import (
 
 // Covers reports whether the claim gives the target. It is the one place that decides so.
 func (p Policy) Covers(claim Claim, target Target) bool {
+	match := p.reach(claim, target)
+	return match == byName || match == byPattern && !p.Protected(target.Namespace) && !p.Administrators.Makes(target)
+}
+
+// reach says how the claim picks the target, before any namespace is passed over.
+func (p Policy) reach(claim Claim, target Target) match {
 	if kind, role := claim.Role(); kind != target.Kind || role != target.Role {
-		return false
+		return unmatched
 	}
 	if claim.Home != p.Directory && claim.Home != target.Namespace {
-		return false
+		return unmatched
 	}
+	var how match
 	if target.Namespace == "" {
-		return claim.Grant.ClusterWide && target.Kind == KindClusterRole && p.hasRole(target)
+		if claim.Grant.ClusterWide && target.Kind == KindClusterRole {
+			how = byName
+		}
+	} else if namespace := p.namespace(target.Namespace); namespace != nil {
+		how = selects(claim.Grant, namespace)
 	}
-	namespace := p.namespace(target.Namespace)
-	return namespace != nil && p.selects(claim.Grant, namespace) && p.hasRole(target)
+	if how == unmatched || !p.hasRole(target) {
+		return unmatched
+	}
+	return how
 }
 
 // Targets returns everything that the claim gives, in no order.
@@ -50,7 +63,7 @@ func (p Policy) places(claim Claim) []string {
 	}
 	var names []string
 	for _, namespace := range p.Cluster.Namespaces() {
-		if p.selects(claim.Grant, namespace) {
+		if selects(claim.Grant, namespace) != unmatched {
 			names = append(names, namespace.Name)
 		}
 	}
@@ -65,23 +78,87 @@ func HasPattern(grant *adminv1.Grant) bool {
 // IsGlob reports whether an entry of a grant's namespaces is a glob rather than a name.
 func IsGlob(entry string) bool { return strings.Contains(entry, "*") }
 
-// Protected reports whether a namespace can only be granted by its exact name: access to it would
-// lead to everything else.
+// DefaultProtectedNamespaces returns the namespaces of Kubernetes itself and of its common distributions.
+func DefaultProtectedNamespaces() []string { return slices.Clone(defaultProtected) }
+
+var defaultProtected = []string{"kube-*", "openshift*", "gke-*", "gmp-*"}
+
+// Protected reports whether a namespace can only be granted by its exact name, whatever the role.
 func (p Policy) Protected(namespace string) bool {
-	return namespace == p.Directory || namespace == adminv1.SystemNamespace || strings.HasPrefix(namespace, "kube-")
+	list := p.ProtectedNamespaces
+	if list == nil {
+		list = defaultProtected
+	}
+	return namespace == p.Directory || namespace == adminv1.SystemNamespace || matchesAny(list, namespace)
 }
 
-func (p Policy) selects(grant *adminv1.Grant, namespace *corev1.Namespace) bool {
+// PassedOver is a target that a claim's glob or selector matches, and does not give.
+type PassedOver struct {
+	Target Target
+	// Path is how the target would make an administrator. It is nil for a protected namespace.
+	Path Path
+}
+
+// Why gives the cause in words.
+func (p PassedOver) Why() string {
+	if p.Path == nil {
+		return "protected namespace"
+	}
+	return "it would make an administrator: " + p.Path.String()
+}
+
+// PassesOver reports whether the claim would give the target if it named the namespace exactly, and why
+// its pattern does not.
+func (p Policy) PassesOver(claim Claim, target Target) (PassedOver, bool) {
+	switch {
+	case p.reach(claim, target) != byPattern:
+		return PassedOver{}, false
+	case p.Protected(target.Namespace):
+		return PassedOver{Target: target}, true
+	}
+	steps := p.Administrators.Path(target)
+	return PassedOver{target, steps}, steps != nil
+}
+
+// PassedOver returns all that the claim passes over, by namespace.
+func (p Policy) PassedOver(claim Claim) []PassedOver {
+	if !HasPattern(claim.Grant) {
+		return nil
+	}
+	kind, role := claim.Role()
+	var all []PassedOver
+	for _, namespace := range p.places(claim) {
+		if passed, ok := p.PassesOver(claim, Target{Namespace: namespace, Kind: kind, Role: role}); ok {
+			all = append(all, passed)
+		}
+	}
+	slices.SortFunc(all, func(a, b PassedOver) int { return strings.Compare(a.Target.Namespace, b.Target.Namespace) })
+	return all
+}
+
+// match is how a grant picks a place.
+type match int
+
+const (
+	unmatched match = iota
+	byName
+	byPattern
+)
+
+func selects(grant *adminv1.Grant, namespace *corev1.Namespace) match {
 	switch {
 	case slices.Contains(grant.Namespaces, namespace.Name):
-		return true
-	case p.Protected(namespace.Name):
-		return false
-	case grant.NamespaceSelector != nil:
-		return matches(grant.NamespaceSelector, namespace.Labels)
+		return byName
+	case grant.NamespaceSelector != nil && matches(grant.NamespaceSelector, namespace.Labels),
+		grant.NamespaceSelector == nil && matchesAny(grant.Namespaces, namespace.Name):
+		return byPattern
 	}
-	return slices.ContainsFunc(grant.Namespaces, func(entry string) bool {
-		matched, err := path.Match(entry, namespace.Name)
+	return unmatched
+}
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, err := path.Match(glob, name)
 		return err == nil && matched
 	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Name is the name of both the policy and its binding.
-const Name = "roster"
+const Name = adminv1.PolicyName
 
 // Directory returns the directory namespace that the policy names, or "".
 func Directory(policy *admissionv1.ValidatingAdmissionPolicy) string {

@@ -11,6 +11,9 @@ const (
 // UserCRD is the name of the User CustomResourceDefinition, which owns Roster's bindings.
 const UserCRD = "users." + GroupName
 
+// PolicyName is the name of both the ValidatingAdmissionPolicy and its binding.
+const PolicyName = "roster"
+
 // BindingPrefix starts the name of every binding that Roster manages. The name alone decides,
 // because anyone who may edit a binding could strip a label.
 const BindingPrefix = "roster:"
