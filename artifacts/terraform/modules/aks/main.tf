@@ -37,6 +37,7 @@ resource "azurerm_kubernetes_cluster" "this" {
   kubernetes_version                = var.kubernetes_version
   sku_tier                          = var.sku_tier
   private_cluster_enabled           = true
+  private_dns_zone_id               = var.private_dns_zone == null ? null : var.private_dns_zone.id
   role_based_access_control_enabled = true
   tags                              = local.tags
 
@@ -85,5 +86,6 @@ resource "azurerm_kubernetes_cluster" "this" {
     azurerm_subnet_nat_gateway_association.nodes,
     azurerm_subnet_route_table_association.nodes,
     azurerm_role_assignment.network,
+    azurerm_role_assignment.dns,
   ]
 }

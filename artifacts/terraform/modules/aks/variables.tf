@@ -134,6 +134,29 @@ variable "bgp_route_propagation_enabled" {
   default     = true
 }
 
+# An object, so that a plan knows whether there is a zone before it knows the zone's ID.
+variable "private_dns_zone" {
+  description = "A private DNS zone of your own for the API server's name. Changing it replaces the cluster."
+  type        = object({ id = string })
+  default     = null
+
+  validation {
+    condition     = var.private_dns_zone == null || can(regex("(?i)/privateDnsZones/([-a-z0-9]{1,32}\\.)?privatelink\\.[a-z0-9]+\\.[a-z0-9.]+$", var.private_dns_zone.id))
+    error_message = "Give the resource ID of a zone named privatelink.REGION.azmk8s.io or SUBZONE.privatelink.REGION.azmk8s.io."
+  }
+}
+
+variable "private_dns_links" {
+  description = "Other virtual networks that must resolve the API server's name: a name for each link, and the network's ID."
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition     = var.private_dns_zone == null || length(var.private_dns_links) == 0
+    error_message = "These links are for the zone that AKS makes. Link a zone of your own where you declare it."
+  }
+}
+
 variable "vm_size" {
   description = "The size of the system pool's nodes."
   type        = string

@@ -1,4 +1,7 @@
 mock_provider "azurerm" {
+  mock_resource "azurerm_virtual_network" {
+    defaults = { id = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/test-rg/providers/Microsoft.Network/virtualNetworks/test" }
+  }
   mock_resource "azurerm_subnet" {
     defaults = { id = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/test-rg/providers/Microsoft.Network/virtualNetworks/test/subnets/nodes" }
   }
@@ -19,7 +22,9 @@ mock_provider "azurerm" {
   }
   mock_resource "azurerm_kubernetes_cluster" {
     defaults = {
-      kube_config_raw = "kubeconfig"
+      node_resource_group = "MC_test"
+      private_fqdn        = "test-abc.0123.privatelink.westeurope.azmk8s.io"
+      kube_config_raw     = "kubeconfig"
       kube_config = [{
         host                   = "https://cluster.invalid:443"
         cluster_ca_certificate = "Y2E="
@@ -92,6 +97,46 @@ run "the_cluster_is_private" {
     condition     = output.host == "https://cluster.invalid:443" && output.client_key == "a2V5" && output.client_certificate == "Y2VydA==" && output.cluster_ca_certificate == "Y2E="
     error_message = "Each output must carry its own credential."
   }
+}
+
+run "a_peered_network_is_linked_to_the_zone" {
+  variables {
+    private_dns_links = { hub = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/hub/providers/Microsoft.Network/virtualNetworks/hub" }
+  }
+
+  assert {
+    condition = [
+      for link in azurerm_private_dns_zone_virtual_network_link.peers : "${link.resource_group_name} ${link.private_dns_zone_name} ${basename(link.virtual_network_id)}"
+    ] == ["MC_test 0123.privatelink.westeurope.azmk8s.io hub"]
+    error_message = "The link must join the hub to the zone that AKS made."
+  }
+}
+
+run "the_cluster_waits_for_its_rights_on_a_zone_of_your_own" {
+  plan_options {
+    target = [azurerm_kubernetes_cluster.this]
+  }
+  variables {
+    private_dns_zone = { id = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/hub/providers/Microsoft.Network/privateDnsZones/privatelink.westeurope.azmk8s.io" }
+  }
+
+  assert {
+    condition     = azurerm_kubernetes_cluster.this.private_dns_zone_id == var.private_dns_zone.id
+    error_message = "The cluster must use the zone."
+  }
+
+  assert {
+    condition     = azurerm_role_assignment.dns["Private DNS Zone Contributor"].scope == var.private_dns_zone.id && azurerm_role_assignment.dns["Network Contributor"].scope == azurerm_virtual_network.this.id
+    error_message = "The identity must be able to write the zone and link the network first."
+  }
+}
+
+run "refuses_a_zone_that_aks_cannot_use" {
+  command = plan
+  variables {
+    private_dns_zone = { id = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/hub/providers/Microsoft.Network/privateDnsZones/example.com" }
+  }
+  expect_failures = [var.private_dns_zone]
 }
 
 run "adjacent_ranges_do_not_overlap" {
