@@ -10,7 +10,10 @@ trap 'rm -rf "$rendered"' EXIT
 # templates/crds.yaml says why the chart has these copies.
 rm -f $chart/crds/*.yaml artifacts/install/admin.kuberoster.io_*.yaml
 for crd in "$chart"/files/crds/*.yaml; do
-  cp "$crd" artifacts/install/
+  # Deleting a CRD deletes every account, so Argo CD and Flux must never do it.
+  awk '{ print } /^  annotations:$/ {
+    print "    argocd.argoproj.io/sync-options: Delete=false\n    kustomize.toolkit.fluxcd.io/prune: disabled"
+  }' "$crd" >"artifacts/install/${crd##*/}"
   awk '/^  annotations:$/ {
     print "  labels:\n    app.kubernetes.io/managed-by: Helm\n" $0
     print "    helm.sh/resource-policy: keep"

@@ -13,6 +13,7 @@ properties:
     pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'
     not: {pattern: '^(default$|roster-system$|kube-)'}
   clusterURL: {type: string, pattern: '^(https://\S+)?$'}
+  clusterCAConfigMap: {type: string}
   users:
     type: object
     propertyNames: &name
@@ -45,7 +46,6 @@ properties:
       tlsSecret: {type: string}
       insecureHTTP: {type: boolean}
       trustedProxies: *strings
-      clusterCAConfigMap: {type: string}
       service:
         type: object
         additionalProperties: false

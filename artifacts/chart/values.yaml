@@ -10,6 +10,9 @@ directory: roster-users
 # The API server's address as people and bots reach it, for the kubeconfigs that Roster writes.
 # Needed for spec.kubeconfigSecret and for the login service.
 clusterURL: ""
+# A ConfigMap in roster-system whose ca.crt is the CA of clusterURL, if that is not the cluster's own.
+# An empty ca.crt means a public CA.
+clusterCAConfigMap: ""
 
 # Users and Groups in the directory: each name with its spec. Removing one here deletes it.
 #   groups:
@@ -44,9 +47,6 @@ login:
   insecureHTTP: false
   # The CIDRs of proxies whose X-Forwarded-For is believed.
   trustedProxies: []
-  # A ConfigMap in roster-system whose ca.crt is the CA of clusterURL, if that is not the cluster's own.
-  # An empty ca.crt means a public CA.
-  clusterCAConfigMap: ""
   replicas: 1
   extraArgs: []
   resources:

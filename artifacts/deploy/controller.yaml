@@ -20,6 +20,9 @@ spec:
   - ports:
     - {protocol: UDP, port: 53}
     - {protocol: TCP, port: 53}
+    # OpenShift's DNS pods listen here.
+    - {protocol: UDP, port: 5353}
+    - {protocol: TCP, port: 5353}
     - {protocol: TCP, port: 443}
     - {protocol: TCP, port: 6443}
     - {protocol: TCP, port: 8443}
@@ -78,10 +81,9 @@ spec:
     spec:
       serviceAccountName: roster-controller
       enableServiceLinks: false
+      # The image names its user. OpenShift assigns another, and refuses a pod that asks for one.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       nodeSelector:
         kubernetes.io/os: linux

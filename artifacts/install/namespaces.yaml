@@ -5,6 +5,9 @@ metadata:
   name: roster-system
   labels:
     pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 apiVersion: v1
 kind: Namespace
@@ -12,6 +15,9 @@ metadata:
   name: "roster-users"
   labels:
     pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 # A pod in the directory could run as anyone's ServiceAccount.
 apiVersion: v1
@@ -19,6 +25,9 @@ kind: ResourceQuota
 metadata:
   name: no-pods
   namespace: "roster-users"
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   hard:
     pods: "0"

@@ -4,6 +4,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: roster-viewer
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
@@ -14,6 +17,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: roster-editor
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
@@ -24,6 +30,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: roster-help-desk
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users]

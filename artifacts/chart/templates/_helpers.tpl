@@ -1,7 +1,10 @@
-{{/* Goes last in the metadata of whatever must outlive "helm uninstall". */}}
+{{/* Goes last in the metadata of whatever must outlive an uninstall by Helm, Argo CD or Flux. */}}
 {{- define "roster.keep" }}
-{{- if not .Values.standalone }}
   annotations:
+{{- if .Values.standalone }}
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+{{- else }}
     helm.sh/resource-policy: keep
 {{- end }}
 {{- end }}
@@ -67,10 +70,9 @@ spec:
     spec:
       serviceAccountName: roster-{{ $component }}
       enableServiceLinks: false
+      # The image names its user. OpenShift assigns another, and refuses a pod that asks for one.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       nodeSelector:
         {{- merge (dict "kubernetes.io/os" "linux") $own.nodeSelector | toYaml | nindent 8 }}
@@ -124,6 +126,9 @@ spec:
   - ports:
     - {protocol: UDP, port: 53}
     - {protocol: TCP, port: 53}
+    # OpenShift's DNS pods listen here.
+    - {protocol: UDP, port: 5353}
+    - {protocol: TCP, port: 5353}
     {{- range $policy.apiServerPorts }}
     - {protocol: TCP, port: {{ . }}}
     {{- end }}

@@ -4,6 +4,9 @@
         - --leader-elect
         - --directory-namespace={{ .Values.directory }}
         - {{ print "--cluster-url=" .Values.clusterURL | quote }}
+        {{- if .Values.clusterCAConfigMap }}
+        - --cluster-ca-file=/cluster-ca/ca.crt
+        {{- end }}
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         {{- range .Values.controller.extraArgs }}
@@ -18,6 +21,12 @@
         readinessProbe:
           httpGet: {path: /readyz, port: health}
           timeoutSeconds: 5
+      {{- with .Values.clusterCAConfigMap }}
+        volumeMounts:
+        - {name: cluster-ca, mountPath: /cluster-ca, readOnly: true}
+      volumes:
+      - {name: cluster-ca, configMap: {name: {{ quote . }}}}
+      {{- end }}
 ---
 apiVersion: v1
 kind: Service

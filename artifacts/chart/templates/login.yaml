@@ -9,7 +9,7 @@
 {{- $scheme := ternary "HTTP" "HTTPS" $login.insecureHTTP }}
 {{- $volumes := dict }}
 {{- with $login.tlsSecret }}{{ $_ := set $volumes "tls" (dict "secret" (dict "secretName" .)) }}{{ end }}
-{{- with $login.clusterCAConfigMap }}{{ $_ := set $volumes "cluster-ca" (dict "configMap" (dict "name" .)) }}{{ end }}
+{{- with .Values.clusterCAConfigMap }}{{ $_ := set $volumes "cluster-ca" (dict "configMap" (dict "name" .)) }}{{ end }}
 {{- include "roster.deployment" (list . "login") }}
         command: [/roster-login]
         args:
@@ -23,7 +23,7 @@
         - --tls-cert-file=/tls/tls.crt
         - --tls-key-file=/tls/tls.key
         {{- end }}
-        {{- if $login.clusterCAConfigMap }}
+        {{- if .Values.clusterCAConfigMap }}
         - --cluster-ca-file=/cluster-ca/ca.crt
         {{- end }}
         {{- range $login.trustedProxies }}

@@ -14,6 +14,7 @@ metadata:
   name: roster-system
   labels:
     pod-security.kubernetes.io/enforce: restricted
+  {{- include "roster.keep" . }}
 ---
 {{ end -}}
 apiVersion: v1

@@ -1,21 +1,20 @@
 {{- /*
-"helm uninstall" looks for the keep annotation on each document, and "helm upgrade" on each live object.
-With it on the List alone, an uninstall keeps the accounts, yet a name removed from the values is deleted.
+An uninstall must keep the accounts, yet an upgrade must delete a name that the values no longer have.
+"Keep" with a capital does both: an uninstall ignores the case of this annotation, and an upgrade does not.
 */}}
-{{- if or .Values.users .Values.groups -}}
-apiVersion: v1
-kind: List
-metadata:
-  {{- include "roster.keep" . }}
-items:
 {{- range $kind, $specs := dict "Group" .Values.groups "User" .Values.users }}
 {{- range $name, $spec := $specs }}
-- apiVersion: admin.kuberoster.io/v1
-  kind: {{ $kind }}
-  metadata:
-    name: {{ quote $name }}
-    namespace: {{ quote $.Values.directory }}
-  spec: {{ toJson $spec }}
-{{- end }}
+---
+apiVersion: admin.kuberoster.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ quote $name }}
+  namespace: {{ quote $.Values.directory }}
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    {{- if not $.Values.standalone }}
+    helm.sh/resource-policy: Keep
+    {{- end }}
+spec: {{ toJson $spec }}
 {{- end }}
 {{- end }}

@@ -6,6 +6,9 @@ metadata:
   name: roster-system
   labels:
     pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 apiVersion: v1
 kind: Namespace
@@ -13,6 +16,9 @@ metadata:
   name: "roster-users"
   labels:
     pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 # A pod in the directory could run as anyone's ServiceAccount.
 apiVersion: v1
@@ -20,6 +26,9 @@ kind: ResourceQuota
 metadata:
   name: no-pods
   namespace: "roster-users"
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   hard:
     pods: "0"
@@ -30,6 +39,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: roster
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -124,6 +136,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: roster
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   policyName: roster
   validationActions: [Deny]
@@ -132,6 +147,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
     controller-gen.kubebuilder.io/version: v0.23.0
   name: groups.admin.kuberoster.io
 spec:
@@ -454,6 +471,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
     controller-gen.kubebuilder.io/version: v0.23.0
   name: users.admin.kuberoster.io
 spec:
@@ -873,6 +892,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: roster-viewer
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
@@ -883,6 +905,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: roster-editor
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
@@ -893,6 +918,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: roster-help-desk
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users]
@@ -1046,6 +1074,9 @@ spec:
   - ports:
     - {protocol: UDP, port: 53}
     - {protocol: TCP, port: 53}
+    # OpenShift's DNS pods listen here.
+    - {protocol: UDP, port: 5353}
+    - {protocol: TCP, port: 5353}
     - {protocol: TCP, port: 443}
     - {protocol: TCP, port: 6443}
     - {protocol: TCP, port: 8443}
@@ -1104,10 +1135,9 @@ spec:
     spec:
       serviceAccountName: roster-controller
       enableServiceLinks: false
+      # The image names its user. OpenShift assigns another, and refuses a pod that asks for one.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       nodeSelector:
         kubernetes.io/os: linux

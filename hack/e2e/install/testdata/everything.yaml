@@ -5,12 +5,12 @@ controller:
   tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
   podAnnotations: {example.com/team: platform}
   extraArgs: [-v=2]
+clusterCAConfigMap: cluster-ca
 login:
   enabled: true
   url: https://login.example.com
   insecureHTTP: true
   trustedProxies: [10.0.0.0/8]
-  clusterCAConfigMap: cluster-ca
   replicas: 2
   nodeSelector: {pool: system}
   tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
