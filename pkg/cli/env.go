@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -79,7 +80,7 @@ func (e *Env) connect() (*Clients, error) {
 	return clients, nil
 }
 
-// Directory returns the directory namespace. It is not for concurrent use.
+// Directory returns the directory namespace. Its first call is not for concurrent use.
 func (e *Env) Directory(ctx context.Context) (string, error) {
 	if e.directory != "" {
 		return e.directory, nil
@@ -116,6 +117,19 @@ func (e *Env) OfflineNamespace() string {
 
 // User reads the User of that name in the Users' namespace. It returns the clients too, for what follows.
 func (e *Env) User(ctx context.Context, name string) (*adminv1.User, *Clients, error) {
+	return read(ctx, e, "User", name, func(clients *Clients, namespace string) (*adminv1.User, error) {
+		return clients.Roster.AdminV1().Users(namespace).Get(ctx, name, metav1.GetOptions{})
+	})
+}
+
+// Group is User for a Group.
+func (e *Env) Group(ctx context.Context, name string) (*adminv1.Group, *Clients, error) {
+	return read(ctx, e, "Group", name, func(clients *Clients, namespace string) (*adminv1.Group, error) {
+		return clients.Roster.AdminV1().Groups(namespace).Get(ctx, name, metav1.GetOptions{})
+	})
+}
+
+func read[T any](ctx context.Context, e *Env, kind, name string, get func(*Clients, string) (*T, error)) (*T, *Clients, error) {
 	clients, err := e.Clients()
 	if err != nil {
 		return nil, nil, err
@@ -124,14 +138,14 @@ func (e *Env) User(ctx context.Context, name string) (*adminv1.User, *Clients, e
 	if err != nil {
 		return nil, nil, err
 	}
-	user, err := clients.Roster.AdminV1().Users(namespace).Get(ctx, name, metav1.GetOptions{})
+	object, err := get(clients, namespace)
 	if apierrors.IsNotFound(err) && !notInstalled(err) {
-		return nil, nil, fmt.Errorf("there is no User %q in namespace %s; list them with: kubectl get ruser -A", name, namespace)
+		return nil, nil, fmt.Errorf("there is no %s %q in namespace %s; list them with: kubectl get r%s -A", kind, name, namespace, strings.ToLower(kind))
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	return user, clients, nil
+	return object, clients, nil
 }
 
 // Notef writes one line for the person, not for a pipe, on standard error. People's text is safe in it.

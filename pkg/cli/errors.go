@@ -20,15 +20,18 @@ func (e UsageError) Unwrap() error { return e.error }
 // Usagef returns a UsageError.
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
-// Args checks that a command has the named arguments. Names in brackets are optional.
+// Args checks that a command has the named arguments. Names in brackets are optional, and a last
+// one that ends in "..." may be repeated.
 func Args(names ...string) cobra.PositionalArgs {
+	repeats := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
 	return func(_ *cobra.Command, args []string) error {
-		if len(args) > len(names) {
+		if len(args) > len(names) && !repeats {
 			return Usagef("unexpected argument %q", args[len(names)])
 		}
-		for i, name := range names {
-			if i < len(args) && args[i] == "" || i >= len(args) && !strings.HasPrefix(name, "[") {
-				return Usagef("%s is missing", strings.Trim(name, "[]"))
+		for i := range max(len(names), len(args)) {
+			name := names[min(i, len(names)-1)]
+			if i < len(args) && strings.TrimSpace(args[i]) == "" || i >= len(args) && !strings.HasPrefix(name, "[") {
+				return Usagef("%s is missing", strings.Trim(name, "[]."))
 			}
 		}
 		return nil

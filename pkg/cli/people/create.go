@@ -2,10 +2,12 @@ package people
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -19,6 +21,7 @@ type createOptions struct {
 	spec    adminv1.UserSpec
 	groups  []string
 	expires string
+	inherit bool
 }
 
 func newCreate(env *cli.Env) *cobra.Command {
@@ -33,7 +36,7 @@ func newCreate(env *cli.Env) *cobra.Command {
 		Args: cli.Args("NAME"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("expires") {
-				if o.spec.ExpiresAt, err = o.parseEnd("expires", o.expires); err != nil {
+				if o.spec.ExpiresAt, err = parseEnd(env, "expires", o.expires); err != nil {
 					return err
 				}
 			}
@@ -41,15 +44,12 @@ func newCreate(env *cli.Env) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.spec.Nickname, "nickname", "", "The name to show, in any script")
-	flags.StringVar(&o.spec.Email, "email", "", "An email address, for people to read")
-	flags.StringVar(&o.spec.Tel, "tel", "", "A phone number")
-	flags.BoolVar(&o.spec.IsAdmin, "admin", false, "Make the User a cluster-admin")
+	addProfileFlags(flags, &o.spec)
 	flags.StringSliceVar(&o.groups, "group", nil, "A Group to join; repeat it or use commas for more")
 	flags.StringVar(&o.expires, "expires", "", "When the User ends: a date such as 2027-03-01 (through that day), or a time from now such as 30d")
+	flags.BoolVar(&o.inherit, "inherit-bindings", false, "Take the name even though bindings that Roster does not manage give it access")
 	cli.CompleteFlag(cmd, "group", cli.Complete(env.GroupNames))
 	o.addFlags(cmd)
-	o.addWaitFlag(cmd)
 	return cmd
 }
 
@@ -60,33 +60,73 @@ func (o *createOptions) run(ctx context.Context, name string) error {
 	if account.Reserved(name) {
 		return cli.Usagef("the name %q belongs to Kubernetes; choose another", name)
 	}
-	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: o.OfflineNamespace()}, Spec: o.spec}
+	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: o.spec}
 	for _, group := range tidyList(o.groups) {
 		user.Spec.Groups = append(user.Spec.Groups, adminv1.Membership{Name: group})
 	}
-	if o.dryRun != cli.DryRunClient {
-		var err error
-		if user, err = o.send(ctx, user); err != nil {
-			return err
+	var warning string
+	done, err := create(ctx, &o.change, user, func() (_ *adminv1.User, err error) {
+		if warning, err = o.checkInheritance(ctx, user); err != nil {
+			return nil, err
 		}
+		return o.editor.CreateUser(ctx, user)
+	})
+	if err != nil {
+		return err
 	}
-	return o.finish(ctx, user, "created"+o.until(user.Spec.ExpiresAt))
+	if done.text += o.until(user.Spec.ExpiresAt); warning != "" {
+		done.warnf("%s", warning)
+	}
+	return o.finish(ctx, done)
 }
 
-func (o *createOptions) send(ctx context.Context, user *adminv1.User) (*adminv1.User, error) {
-	clients, err := o.Clients()
+// checkInheritance refuses a name that bindings made by hand still give access to, as they do after
+// its last holder has left.
+func (o *createOptions) checkInheritance(ctx context.Context, user *adminv1.User) (warning string, err error) {
+	byName, err := o.editor.HandMadeBindings(ctx, user.Namespace)
+	if apierrors.IsForbidden(err) {
+		return fmt.Sprintf("you may not list bindings, so any that an earlier %s left behind were not looked for.", user.Name), nil
+	}
+	if err != nil || len(byName[user.Name]) == 0 {
+		return "", err
+	}
+	if sa, err := o.editor.Account(ctx, user); err == nil && sa != nil && account.Owner(sa) == "" {
+		return "", nil // They belong to someone else's ServiceAccount, which the User does not get.
+	}
+	if _, _, err := o.User(ctx, user.Name); err == nil {
+		return "", nil // The server's own refusal says more.
+	}
+	var bindings []string
+	for _, binding := range byName[user.Name] {
+		bindings = append(bindings, binding.String())
+	}
+	if o.inherit {
+		return fmt.Sprintf("%s inherits %s.", user.Name, strings.Join(bindings, ", ")), nil
+	}
+	return "", fmt.Errorf("a new %s would inherit access from bindings that Roster does not manage:\n  %s\n"+
+		"Take the name out of them, choose another name, or accept them with --inherit-bindings", user.Name, strings.Join(bindings, "\n  "))
+}
+
+// create puts a new User or Group in the Users' namespace and sends it. A client dry run needs no cluster.
+func create[T object](ctx context.Context, c *change, wanted T, send func() (T, error)) (*outcome, error) {
+	// Without a made-up UID and defaults, what a dry run prints is fit to keep as a manifest.
+	done := &outcome{object: wanted, changed: true, text: "created"}
+	if wanted.SetNamespace(c.OfflineNamespace()); c.dryRun == cli.DryRunClient {
+		return done, nil
+	}
+	if err := c.connect(ctx); err != nil {
+		return nil, err
+	}
+	namespace, err := c.Namespace(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if user.Namespace, err = o.Namespace(ctx); err != nil {
-		return nil, err
+	wanted.SetNamespace(namespace)
+	created, err := send()
+	if !c.dryRun.On() {
+		done.object = created
 	}
-	options := metav1.CreateOptions{FieldManager: fieldManager, DryRun: o.dryRun.Options()}
-	created, err := clients.Roster.AdminV1().Users(user.Namespace).Create(ctx, user, options)
-	if o.dryRun.On() {
-		return user, err // Without a made-up UID and defaults, it is fit to keep as a manifest.
-	}
-	return created, err
+	return done, err
 }
 
 // tidyList drops the spaces, blanks and repeats of a list as people type it.

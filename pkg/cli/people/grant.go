@@ -2,36 +2,34 @@ package people
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/edit"
 	"github.com/kuberoster/roster/pkg/review"
 )
 
+const grantUsage = "(--cluster-role R | --role R) (--in NS,... | --selector S | --cluster-wide)"
+
 type grantOptions struct {
 	change
+	ending
 	grant     adminv1.Grant
 	selector  string
-	length    time.Duration
-	end       string
 	overwrite bool
 }
 
 func newGrant(env *cli.Env) *cobra.Command {
-	o := &grantOptions{change: change{Env: env}}
-	cmd := &cobra.Command{
-		Use:   "grant NAME GRANT (--cluster-role R | --role R) (--in NS,... | --selector S | --cluster-wide)",
+	return withGrantFlags(change{Env: env}, &cobra.Command{
+		Use:   "grant NAME GRANT " + grantUsage,
 		Short: "Give a User a role, for good or for a while",
 		Long: "Give a User a role. GRANT is a name of your choice, by which ungrant takes it away again.\n" +
 			"The grant survives a server-side apply of the User. Repeat a temporary one to move its end.",
@@ -39,12 +37,17 @@ func newGrant(env *cli.Env) *cobra.Command {
   kubectl roster grant alice hotfix --cluster-role edit --in prod --for 4h --reason INC-204
   kubectl roster grant alice web --role deployer --selector team=web`,
 		Args: cli.Args("NAME", "GRANT"), ValidArgsFunction: cli.CompleteArgs(env.UserNames),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.complete(args[1], cmd.Flags().Changed("until")); err != nil {
-				return err
-			}
-			return o.run(cmd.Context(), args[0])
-		},
+	})
+}
+
+// withGrantFlags completes the grant command of a User or a Group.
+func withGrantFlags(c change, cmd *cobra.Command) *cobra.Command {
+	o, env := &grantOptions{change: c}, c.Env
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := o.complete(cmd, args[1]); err != nil {
+			return err
+		}
+		return o.run(cmd.Context(), args[0])
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.grant.ClusterRole, "cluster-role", "", "A ClusterRole, such as view, edit or admin")
@@ -52,20 +55,17 @@ func newGrant(env *cli.Env) *cobra.Command {
 	flags.StringSliceVar(&o.grant.Namespaces, "in", nil, "Namespaces or globs, with commas between them")
 	flags.StringVarP(&o.selector, "selector", "l", "", "The namespaces with these labels, such as team=web")
 	flags.BoolVar(&o.grant.ClusterWide, "cluster-wide", false, "The whole cluster, the directory included; --in '*' is safer")
-	cli.AddDurationFlag(cmd, &o.length, "for", "End the grant after this long, such as 4h or 30d")
-	flags.StringVar(&o.end, "until", "", `End the grant at a date, such as 2027-03-01 (through that day) or "2027-03-01 17:00"`)
+	o.addEndFlags(cmd, "grant")
 	flags.StringVar(&o.grant.Reason, "reason", "", "Why, for the audit log and access reviews")
 	flags.BoolVar(&o.overwrite, "overwrite", false, "Replace a different grant of the same name")
-	cmd.MarkFlagsMutuallyExclusive("for", "until")
 	cli.CompleteFlag(cmd, "cluster-role", cli.Complete(env.NamesOf(rbacv1.SchemeGroupVersion.WithResource("clusterroles"))))
 	cli.CompleteFlag(cmd, "role", cli.Complete(env.NamesOf(rbacv1.SchemeGroupVersion.WithResource("roles"))))
 	cli.CompleteFlag(cmd, "in", cli.Complete(env.NamesOf(corev1.SchemeGroupVersion.WithResource("namespaces"))))
 	o.addFlags(cmd)
-	o.addWaitFlag(cmd)
 	return cmd
 }
 
-func (o *grantOptions) complete(name string, hasEnd bool) (err error) {
+func (o *grantOptions) complete(cmd *cobra.Command, name string) (err error) {
 	grant := &o.grant
 	grant.Name, grant.Namespaces = name, tidyList(grant.Namespaces)
 	switch {
@@ -81,12 +81,7 @@ func (o *grantOptions) complete(name string, hasEnd bool) (err error) {
 			return cli.Usagef("--selector: %w", err)
 		}
 	}
-	if o.length > 0 {
-		grant.ExpiresAt = &metav1.Time{Time: o.Now().Add(o.length).Truncate(time.Second)}
-	}
-	if hasEnd {
-		grant.ExpiresAt, err = o.parseEnd("until", o.end)
-	}
+	grant.ExpiresAt, err = o.end(o.Env, cmd)
 	return err
 }
 
@@ -96,65 +91,44 @@ func exactlyOne(choices ...bool) bool {
 }
 
 func (o *grantOptions) run(ctx context.Context, name string) error {
-	var outcome, appliedBy string
-	user, clients, err := o.edit(ctx, name, func(user *adminv1.User) ([]operation, error) {
-		operations, err := o.put(user)
-		outcome, appliedBy = "granted "+o.grant.Name, applier(user, grantField(o.grant.Name))
-		if operations == nil {
-			outcome, appliedBy = "already has "+o.grant.Name, ""
+	var replaced bool
+	done, err := o.changeGrants(ctx, name, func(grants *[]adminv1.Grant) (err error) {
+		replaced, err = edit.PutGrant(grants, o.grant, o.overwrite, o.Now())
+		if errors.Is(err, edit.ErrDiffers) {
+			return fmt.Errorf("%s has a different grant named %s; choose another name, or replace it with --overwrite", name, o.grant.Name)
 		}
-		return operations, err
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	o.warnApplied(appliedBy, "grant "+o.grant.Name)
-	if end := user.Spec.ExpiresAt; end.Before(o.grant.ExpiresAt) {
-		o.Notef("Warning: %s expires sooner, at %s.", name, o.Moment(end.Time))
+	// A second try with --overwrite finds nothing to replace, but the old access may still be there.
+	done.takesAway = replaced || o.overwrite && !done.changed
+	done.text = done.either("granted ", "already has ") + o.grant.Name + o.until(o.grant.ExpiresAt)
+	if user, ok := done.object.(*adminv1.User); ok && user.Spec.ExpiresAt.Before(o.grant.ExpiresAt) {
+		done.warnf("%s expires sooner, at %s.", name, o.Moment(user.Spec.ExpiresAt.Time))
 	}
 	if o.grant.ClusterWide && o.grant.ClusterRole != "cluster-admin" {
 		// Only advice, so a role that cannot be read is no error.
-		role, err := clients.Kube.RbacV1().ClusterRoles().Get(ctx, o.grant.ClusterRole, metav1.GetOptions{})
-		if err == nil && review.MakesAdministrator(role.Rules, "", user.Namespace) {
-			o.Notef("Warning: %s cluster-wide lets %s become a cluster administrator; --in '*' leaves out the namespaces that lead there.", role.Name, name)
+		role, err := o.editor.Kube.RbacV1().ClusterRoles().Get(ctx, o.grant.ClusterRole, metav1.GetOptions{})
+		if err == nil && review.MakesAdministrator(role.Rules, "", done.object.GetNamespace()) {
+			done.warnf("%s cluster-wide lets %s become a cluster administrator; --in '*' leaves out the namespaces that lead there.", role.Name, name)
 		}
 	}
-	return o.finish(ctx, user, outcome+o.until(o.grant.ExpiresAt))
+	return o.finish(ctx, done)
 }
 
-// put is the editor that adds the grant.
-func (o *grantOptions) put(user *adminv1.User) ([]operation, error) {
-	grants, grant := user.Spec.Grants, o.grant
-	ended := func(old adminv1.Grant) bool { return access.Ended(old.ExpiresAt, o.Now()) }
-	i := slices.IndexFunc(grants, func(old adminv1.Grant) bool { return old.Name == grant.Name })
-	switch {
-	case len(grants) == 0:
-		user.Spec.Grants = []adminv1.Grant{grant}
-		return []operation{{"add", "/spec/grants", user.Spec.Grants}}, nil
-	case i < 0 && len(grants) < validation.MaxGrants:
-		user.Spec.Grants = append(user.Spec.Grants, grant)
-		return []operation{{"add", "/spec/grants/-", grant}}, nil
-	case i < 0:
-		if i = slices.IndexFunc(grants, ended); i < 0 {
-			return nil, fmt.Errorf("%s has %d grants, the most that a User can; ungrant one, or move some to a Group", user.Name, validation.MaxGrants)
-		}
-	case equality.Semantic.DeepEqual(grants[i], grant):
-		return nil, nil
-	case o.overwrite, ended(grants[i]):
-	case renews(grant, grants[i]):
-		if grant.Reason == "" {
-			grant.Reason = grants[i].Reason
-		}
-	default:
-		return nil, fmt.Errorf("%s has a different grant named %s; choose another name, or replace it with --overwrite", user.Name, grant.Name)
+// changeGrants changes the grants of a User, or for a group command those of a Group.
+func (c *change) changeGrants(ctx context.Context, name string, change func(*[]adminv1.Grant) error) (*outcome, error) {
+	if err := c.connect(ctx); err != nil {
+		return nil, err
 	}
-	grants[i] = grant
-	return []operation{{"replace", grantPath(i), grant}}, nil
-}
-
-// renews reports whether both grants are temporary and give the same.
-func renews(grant, old adminv1.Grant) bool {
-	temporary := grant.ExpiresAt != nil && old.ExpiresAt != nil
-	grant.ExpiresAt, grant.Reason = old.ExpiresAt, old.Reason
-	return temporary && equality.Semantic.DeepEqual(grant, old)
+	if !c.onGroup {
+		return c.changeUser(ctx, name, func(user *adminv1.User) error { return change(&user.Spec.Grants) })
+	}
+	group, _, err := c.Group(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return outcomeOf(c.editor.ChangeGroup(ctx, group, func(group *adminv1.Group) error { return change(&group.Spec.Grants) }))
 }

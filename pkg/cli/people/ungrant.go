@@ -1,24 +1,23 @@
 package people
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/edit"
 )
 
 func newUngrant(env *cli.Env) *cobra.Command {
 	c := &change{Env: env}
 	cmd := &cobra.Command{
-		Use:     "ungrant NAME GRANT",
-		Short:   "Take a grant away from a User",
-		Long:    "Take one of a User's own grants away. The User keeps what other grants and Groups give.",
+		Use:   "ungrant NAME GRANT",
+		Short: "Take a grant away from a User",
+		Long: "Take one of a User's own grants away, and wait until the access has gone. The User keeps what other\n" +
+			"grants and Groups give.",
 		Example: "  kubectl roster ungrant alice hotfix",
 		Args:    cli.Args("NAME", "GRANT"),
 		ValidArgsFunction: cli.CompleteArgs(env.UserNames, func(ctx context.Context, args []string) ([]string, error) {
@@ -26,39 +25,29 @@ func newUngrant(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return nil, err
 			}
-			return grantNames(user), nil
+			return edit.GrantNames(user.Spec.Grants), nil
 		}),
-		RunE: func(cmd *cobra.Command, args []string) error { return c.ungrant(cmd.Context(), args[0], args[1]) },
+		RunE: c.ungrant,
 	}
 	c.addFlags(cmd)
-	c.addWaitFlag(cmd)
 	return cmd
 }
 
-func (c *change) ungrant(ctx context.Context, name, grant string) error {
-	var appliedBy string
-	user, _, err := c.edit(ctx, name, func(user *adminv1.User) ([]operation, error) {
-		names := grantNames(user)
-		i := slices.Index(names, grant)
-		if i < 0 {
-			return nil, fmt.Errorf("%s has no grant named %q (it has: %s); for isAdmin or a Group's grant, use kubectl edit",
-				name, grant, cmp.Or(strings.Join(names, ", "), "none"))
+func (c *change) ungrant(cmd *cobra.Command, args []string) error {
+	name, grant := args[0], args[1]
+	done, err := c.changeGrants(cmd.Context(), name, func(grants *[]adminv1.Grant) error {
+		err := edit.DropGrant(grants, grant)
+		switch {
+		case err == nil:
+			return nil
+		case c.onGroup:
+			return fmt.Errorf("%s has %w", name, err)
 		}
-		appliedBy = applier(user, grantField(grant))
-		user.Spec.Grants = slices.Delete(user.Spec.Grants, i, i+1)
-		return []operation{{Op: "remove", Path: grantPath(i)}}, nil
+		return fmt.Errorf("%s has %w; for isAdmin use set --admin=false, and for a Group's grant use group remove", name, err)
 	})
 	if err != nil {
 		return err
 	}
-	c.warnApplied(appliedBy, "grant "+grant)
-	return c.finish(ctx, user, "no longer has "+grant)
-}
-
-func grantNames(user *adminv1.User) []string {
-	names := make([]string, len(user.Spec.Grants))
-	for i := range user.Spec.Grants {
-		names[i] = user.Spec.Grants[i].Name
-	}
-	return names
+	done.text, done.takesAway = "no longer has "+grant, true
+	return c.finish(cmd.Context(), done)
 }

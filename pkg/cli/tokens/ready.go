@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/account"
@@ -47,7 +46,7 @@ func (o *kubeconfigOptions) awaitAccount(ctx context.Context, clients *cli.Clien
 		why = ready.Reason + ": " + ready.Message
 	}
 	switch {
-	case sa == nil || !account.BelongsTo(sa, user):
+	case account.StateOf(user, sa, o.Now()) != account.Active:
 		return nil, nil, fmt.Errorf("%s has no ServiceAccount yet: %s", user.Name, why)
 	case ready == nil || ready.Status != metav1.ConditionTrue:
 		o.Notef("Warning: the token is valid, but %s may not have all its access yet: %s", user.Name, why)
@@ -56,14 +55,14 @@ func (o *kubeconfigOptions) awaitAccount(ctx context.Context, clients *cli.Clien
 }
 
 func (o *kubeconfigOptions) refusal(user *adminv1.User, sa *corev1.ServiceAccount) error {
-	switch inactive := access.Inactive(user, o.Now()); {
+	switch state := account.StateOf(user, sa, o.Now()); {
 	case user.DeletionTimestamp != nil:
 		return fmt.Errorf("%s is being deleted", user.Name)
-	case inactive == adminv1.ReasonInactive:
+	case state == account.Inactive:
 		return fmt.Errorf("%s is suspended (inactive); to undo that: kubectl roster resume %s", user.Name, o.Ref(user))
-	case inactive == adminv1.ReasonExpired:
+	case state == account.Expired:
 		return fmt.Errorf("%s expired at %s; to extend it: kubectl roster resume %s --expires 30d", user.Name, o.Moment(user.Spec.ExpiresAt.Time), o.Ref(user))
-	case account.Reserved(user.Name), sa != nil && account.Owner(sa) == "":
+	case state == account.Conflict:
 		return fmt.Errorf("%s is in conflict with the ServiceAccount %s/%s, which Roster did not make; give the User another name",
 			user.Name, user.Namespace, user.Name)
 	}
@@ -73,7 +72,7 @@ func (o *kubeconfigOptions) refusal(user *adminv1.User, sa *corev1.ServiceAccoun
 // settled reports whether waiting longer would change nothing.
 func settled(user *adminv1.User, sa *corev1.ServiceAccount, now time.Time, waited time.Duration) bool {
 	ready := cli.Condition(user, adminv1.ConditionReady)
-	if ready == nil || sa == nil || !account.BelongsTo(sa, user) {
+	if ready == nil || account.StateOf(user, sa, now) != account.Active {
 		return false
 	}
 	if ready.Status != metav1.ConditionTrue {

@@ -11,6 +11,7 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/edit"
 	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
@@ -18,6 +19,7 @@ type revokeOptions struct {
 	*cli.Env
 	all    bool
 	dryRun cli.DryRun
+	wait   cli.Wait
 }
 
 func newRevoke(env *cli.Env) *cobra.Command {
@@ -41,14 +43,16 @@ func newRevoke(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			editor := clients.Editor(o.Now, o.dryRun, o.wait.Limit())
 			if o.all {
-				return o.revokeAll(cmd.Context(), clients, user)
+				return o.revokeAll(cmd.Context(), editor, user)
 			}
-			return o.revoke(cmd.Context(), session.Store{Core: clients.Kube.CoreV1()}, user, args[1:])
+			return o.revoke(cmd.Context(), editor, user, args[1:])
 		},
 	}
 	cmd.Flags().BoolVar(&o.all, "all", false, "End every token by replacing the ServiceAccount")
 	o.dryRun.AddFlag(cmd)
+	cli.AddWaitFlags(cmd, &o.wait)
 	return cmd
 }
 
@@ -67,8 +71,10 @@ func (o *revokeOptions) candidates(ctx context.Context, args []string) ([]string
 }
 
 // revoke goes on after an error: one mistyped id is no reason to leave another session alive.
-func (o *revokeOptions) revoke(ctx context.Context, store session.Store, user *adminv1.User, ids []string) error {
+func (o *revokeOptions) revoke(ctx context.Context, editor *edit.Client, user *adminv1.User, ids []string) error {
+	store := session.Store{Core: editor.Kube.CoreV1()}
 	var errs []error
+	var ended []*session.Session
 	for _, id := range ids {
 		s, err := store.Get(ctx, user.Namespace, id)
 		if errors.Is(err, session.ErrNotFound) || err == nil && s.User != user.Name {
@@ -79,6 +85,15 @@ func (o *revokeOptions) revoke(ctx context.Context, store session.Store, user *a
 			err = o.end(ctx, store, s)
 		}
 		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		ended = append(ended, s)
+	}
+	for _, s := range ended {
+		if err := editor.AwaitDeleted(ctx, "session "+s.ID, func() (metav1.Object, error) {
+			return store.Core.Secrets(s.Namespace).Get(ctx, s.SecretName(), metav1.GetOptions{})
+		}); err != nil {
 			errs = append(errs, err)
 			continue
 		}
@@ -97,8 +112,8 @@ func (o *revokeOptions) end(ctx context.Context, store session.Store, s *session
 	return store.Delete(ctx, s)
 }
 
-func (o *revokeOptions) revokeAll(ctx context.Context, clients *cli.Clients, user *adminv1.User) error {
-	deleted, err := clients.DeleteAccount(ctx, user, o.dryRun)
+func (o *revokeOptions) revokeAll(ctx context.Context, editor *edit.Client, user *adminv1.User) error {
+	deleted, err := editor.EndAccount(ctx, user)
 	if err != nil {
 		return err
 	}
@@ -113,10 +128,10 @@ func (o *revokeOptions) revokeAll(ctx context.Context, clients *cli.Clients, use
 	// A kubeconfig command that follows must not find the Ready of the old ServiceAccount. The tokens are
 	// dead whatever comes of the wait.
 	before := cli.Condition(user, adminv1.ConditionReady)
-	_, _ = clients.Await(ctx, user, statusLag, func(user *adminv1.User) (bool, error) {
+	_, _ = editor.Await(ctx, user, min(statusLag, o.wait.Limit()), func(user *adminv1.User) (bool, error) {
 		ready := cli.Condition(user, adminv1.ConditionReady)
 		return ready == nil || before == nil || ready.Status != metav1.ConditionTrue || !ready.LastTransitionTime.Equal(&before.LastTransitionTime), nil
 	})
-	o.Notef("The grants return in about 11 seconds, for new credentials only. A password still signs in; to change that: kubectl roster invite %s --reset", o.Ref(user))
+	o.Notef("The grants return in about 16 seconds, for new credentials only. A password still signs in; to change that: kubectl roster invite %s --reset", o.Ref(user))
 	return nil
 }

@@ -1,0 +1,107 @@
+package people
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/edit"
+)
+
+// shownGroup is a Group and those who are in it now.
+type shownGroup struct {
+	Name             string                    `json:"name"`
+	Grants           []adminv1.Grant           `json:"grants"`
+	Members          []member                  `json:"members"`
+	ExternalSubjects []adminv1.ExternalSubject `json:"externalSubjects,omitempty"`
+}
+
+type member struct {
+	Name     string    `json:"name"`
+	Nickname string    `json:"nickname,omitempty"`
+	Status   string    `json:"status"`
+	Until    time.Time `json:"until,omitzero"`
+}
+
+func newGroupShow(env *cli.Env) *cobra.Command {
+	format := cli.FormatTable
+	cmd := &cobra.Command{
+		Use:     "show GROUP",
+		Short:   "Show a Group's grants and members",
+		Long:    "Show a Group's grants and members. Suspended members are listed too, since resume gives them the grants back.",
+		Example: "  kubectl roster group show developers",
+		Args:    cli.Args("GROUP"), ValidArgsFunction: cli.CompleteArgs(env.GroupNames),
+		RunE: func(cmd *cobra.Command, args []string) error { return showGroup(cmd.Context(), env, args[0], format) },
+	}
+	cli.AddOutputFlag(cmd, &format, cli.FormatTable, cli.FormatJSON, cli.FormatYAML)
+	return cmd
+}
+
+func showGroup(ctx context.Context, env *cli.Env, name, format string) error {
+	group, clients, err := env.Group(ctx, name)
+	if err != nil {
+		return err
+	}
+	users, err := clients.Roster.AdminV1().Users(group.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	shown := shownGroup{name, append([]adminv1.Grant{}, group.Spec.Grants...), []member{}, group.Spec.ExternalSubjects}
+	for i := range users.Items {
+		user := &users.Items[i]
+		for _, membership := range user.Spec.Groups {
+			if membership.Name == name && !access.Ended(membership.ExpiresAt, env.Now()) {
+				until := access.Earlier(access.End(membership.ExpiresAt), access.End(user.Spec.ExpiresAt))
+				shown.Members = append(shown.Members, member{user.Name, user.Spec.Nickname, statusOf(user, env.Now()), until.UTC()})
+			}
+		}
+	}
+	if resolved := edit.Condition(group, group.Status.Conditions, adminv1.ConditionGrantsResolved); resolved != nil && resolved.Status == metav1.ConditionFalse {
+		env.Notef("Warning: %s", resolved.Message)
+	}
+	if format != cli.FormatTable {
+		return cli.Encode(env.Out, format, shown)
+	}
+	return printGroup(env, shown)
+}
+
+func printGroup(env *cli.Env, group shownGroup) error {
+	grants := cli.NewTable(env.Out, "GRANT", "ROLE", "WHERE", "UNTIL", "REASON")
+	for i := range group.Grants {
+		grant := &group.Grants[i]
+		grants.Row(grant.Name, cli.Role(grant), cli.Where(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
+	}
+	if err := grants.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintln(env.Out)
+	members := cli.NewTable(env.Out, "MEMBER", "STATUS", "UNTIL", "NICKNAME")
+	for _, m := range group.Members {
+		members.Row(m.Name, m.Status, env.Until(m.Until), m.Nickname)
+	}
+	for _, subject := range group.ExternalSubjects {
+		members.Row(subject.Kind+":"+subject.Name, "External", env.Until(time.Time{}), "")
+	}
+	return members.Flush()
+}
+
+// statusOf goes by the controller's word where the User alone does not tell, since a help desk cannot
+// list ServiceAccounts.
+func statusOf(user *adminv1.User, now time.Time) string {
+	status := adminv1.ReasonPending
+	if ready := cli.Condition(user, adminv1.ConditionReady); ready != nil {
+		status = ready.Reason
+	}
+	if status == adminv1.ReasonReady {
+		status = string(account.Active)
+	}
+	return cmp.Or(access.Inactive(user, now), status)
+}
