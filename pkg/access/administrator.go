@@ -45,25 +45,25 @@ type step struct {
 // change them.
 func NewAdministrators(directory string, rbac RBAC) *Administrators {
 	a := &Administrators{directory: directory}
-	a.build(rbac, func(binding string) bool { return !strings.HasPrefix(binding, adminv1.BindingPrefix) })
+	a.build(rbac, func(binding Binding) bool { return !binding.IsRosters() })
 	return a
 }
 
 // AllAdministrators is for a review. It also follows the steps that pass through Roster's own bindings,
 // and through the kubeconfig Secrets of users.
-func AllAdministrators(directory string, rbac RBAC, users []adminv1.User) *Administrators {
+func AllAdministrators(directory string, rbac RBAC, users []*adminv1.User) *Administrators {
 	a := &Administrators{directory: directory, kubeconfigs: map[types.NamespacedName]Subject{}}
-	for i := range users {
-		if user := &users[i]; user.Spec.KubeconfigSecret != nil {
+	for _, user := range users {
+		if user.Spec.KubeconfigSecret != nil {
 			a.kubeconfigs[types.NamespacedName{Namespace: user.Namespace, Name: user.Spec.KubeconfigSecret.Name}] = Account(user.Namespace, user.Name)
 		}
 	}
-	a.build(rbac, func(string) bool { return true })
+	a.build(rbac, func(Binding) bool { return true })
 	return a
 }
 
 // build works in rounds. Each finds those who are one step from the administrators of the rounds before.
-func (a *Administrators) build(rbac RBAC, counts func(binding string) bool) {
+func (a *Administrators) build(rbac RBAC, counts func(Binding) bool) {
 	a.powers, a.homes = map[Target]*powers{}, map[string]*administrator{}
 	for role, rules := range rbac.Rules {
 		if powers := powersOf(rules); powers != nil {
@@ -74,7 +74,7 @@ func (a *Administrators) build(rbac RBAC, counts func(binding string) bool) {
 	for {
 		var round []*administrator
 		for binding := range rbac.Bindings {
-			if step := a.next(binding.Target); step != nil && counts(binding.Name) {
+			if step := a.next(binding.Target); step != nil && counts(binding) {
 				for _, listed := range binding.Subjects {
 					if subject := SubjectOf(listed, binding.Target.Namespace); !known.Has(subject) {
 						round = append(round, &administrator{subject, binding.Name, step})

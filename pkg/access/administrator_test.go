@@ -203,7 +203,7 @@ func TestOnlyAReviewFollowsRostersOwnBindings(t *testing.T) {
 	}
 	root := adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "people", Name: "root"}}
 	root.Spec.KubeconfigSecret = &adminv1.KubeconfigSecret{Name: "root-config"}
-	if more := access.AllAdministrators("people", c.RBAC, []adminv1.User{root}).Namespaced().Difference(without); !more.HasAll(mint, read, in("tools", "edit")) {
+	if more := access.AllAdministrators("people", c.RBAC, []*adminv1.User{&root}).Namespaced().Difference(without); !more.HasAll(mint, read, in("tools", "edit")) {
 		t.Errorf("a review finds only %v more", more)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
 // The names under which the API server knows ServiceAccounts.
@@ -29,6 +31,9 @@ type Binding struct {
 	Target   Target
 	Subjects []rbacv1.Subject
 }
+
+// IsRosters reports whether Roster manages the binding.
+func (b Binding) IsRosters() bool { return strings.HasPrefix(b.Name, adminv1.BindingPrefix) }
 
 // Bindings yields the bindings of both kinds.
 func (r RBAC) Bindings(yield func(Binding) bool) {
@@ -90,6 +95,11 @@ func SubjectOf(subject rbacv1.Subject, bindingNamespace string) Subject {
 		}
 	}
 	return Subject{Kind: subject.Kind, Name: subject.Name}
+}
+
+// GroupsOfAccounts returns the groups in which the API server puts the ServiceAccounts of a namespace.
+func GroupsOfAccounts(namespace string) []string {
+	return []string{authenticatedGroup, accountsGroup, accountsGroup + ":" + namespace}
 }
 
 // AccountsOf reports whether the subject is a group in which the API server puts ServiceAccounts by

@@ -1,6 +1,8 @@
 package access
 
 import (
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -73,6 +75,20 @@ func (p Policy) places(claim Claim) []string {
 // HasPattern reports whether the grant picks namespaces by glob or selector.
 func HasPattern(grant *adminv1.Grant) bool {
 	return grant.NamespaceSelector != nil || slices.ContainsFunc(grant.Namespaces, IsGlob)
+}
+
+// PatternOf returns a grant's globs or its selector as people write them, or "" if it has neither.
+func PatternOf(grant *adminv1.Grant) string {
+	terms := slices.DeleteFunc(slices.Clone(grant.Namespaces), func(entry string) bool { return !IsGlob(entry) })
+	if selector := grant.NamespaceSelector; selector != nil {
+		for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
+			terms = append(terms, fmt.Sprintf("%s=%s", key, selector.MatchLabels[key]))
+		}
+		for _, term := range selector.MatchExpressions {
+			terms = append(terms, strings.TrimSuffix(fmt.Sprintf("%s %s %s", term.Key, term.Operator, term.Values), " []"))
+		}
+	}
+	return strings.Join(terms, ",")
 }
 
 // IsGlob reports whether an entry of a grant's namespaces is a glob rather than a name.

@@ -4,14 +4,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 )
@@ -26,6 +30,32 @@ type Objects struct {
 	ClusterRoles        []rbacv1.ClusterRole
 	RoleBindings        []rbacv1.RoleBinding
 	ClusterRoleBindings []rbacv1.ClusterRoleBinding
+	// ProtectedNamespaces is the installation's list.
+	ProtectedNamespaces []string
+	// PolicyUnread is set if the reader may not read that list, so that the default one stands in.
+	PolicyUnread bool
+
+	// neighbours are Users that are not under review, and whose kubeconfig Secrets a role may name.
+	neighbours []adminv1.User
+}
+
+// PolicyUnreadNote tells the reader what PolicyUnread means.
+const PolicyUnreadNote = "You may not read the admission policy, so this assumes the default list of protected namespaces."
+
+// RBAC returns the roles and bindings, as pkg/access takes them.
+func (o *Objects) RBAC() access.RBAC {
+	return access.RBAC{
+		Roles: pointers(o.Roles), ClusterRoles: pointers(o.ClusterRoles),
+		RoleBindings: pointers(o.RoleBindings), ClusterRoleBindings: pointers(o.ClusterRoleBindings),
+	}
+}
+
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
 }
 
 // Load reads the whole cluster. It fails rather than return a part, which would pass for a clean review.
@@ -53,7 +83,39 @@ func LoadUser(ctx context.Context, kube kubernetes.Interface, roster versioned.I
 		}
 		return ignoreNotFound(err)
 	})
-	return o, l.finish(kube, o)
+	if err := l.finish(kube, o); err != nil {
+		return nil, err
+	}
+	return o, o.loadNeighbours(ctx, roster)
+}
+
+// loadNeighbours reads the Users of each namespace in which a bound role names a Secret. That Secret may be
+// the kubeconfig of an administrator.
+func (o *Objects) loadNeighbours(ctx context.Context, roster versioned.Interface) error {
+	rules, namespaces := o.roleRules(), sets.New[string]()
+	for binding := range o.RBAC().Bindings {
+		if slices.ContainsFunc(rules.of(binding.Target), func(rule rbacv1.PolicyRule) bool {
+			return len(rule.ResourceNames) > 0 && allowsOf([]rbacv1.PolicyRule{rule}).ReadsSecrets
+		}) {
+			namespaces.Insert(binding.Target.Namespace)
+		}
+	}
+	var mutex sync.Mutex
+	l := newLoader(ctx)
+	for namespace := range namespaces {
+		list(l, roster.AdminV1().Users(namespace).List, func(list *adminv1.UserList) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			o.neighbours = append(o.neighbours, list.Items...)
+		})
+	}
+	return l.Wait()
+}
+
+// LoadRBAC reads only what says where a role leads: namespaces, roles, bindings and the admission policy.
+func LoadRBAC(ctx context.Context, kube kubernetes.Interface) (*Objects, error) {
+	o := &Objects{}
+	return o, newLoader(ctx).finish(kube, o)
 }
 
 // GroupsOf reads those of a User's Groups that exist.
@@ -104,6 +166,14 @@ func (l loader) finish(kube kubernetes.Interface, o *Objects) error {
 	list(l, rbac.ClusterRoles().List, func(list *rbacv1.ClusterRoleList) { o.ClusterRoles = list.Items })
 	list(l, rbac.RoleBindings("").List, func(list *rbacv1.RoleBindingList) { o.RoleBindings = list.Items })
 	list(l, rbac.ClusterRoleBindings().List, func(list *rbacv1.ClusterRoleBindingList) { o.ClusterRoleBindings = list.Items })
+	l.Go(func() error {
+		policy, err := kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().Get(l.ctx, admission.Name, metav1.GetOptions{})
+		o.ProtectedNamespaces, o.PolicyUnread = admission.ProtectedNamespaces(policy), apierrors.IsForbidden(err)
+		if o.PolicyUnread {
+			return nil
+		}
+		return ignoreNotFound(err)
+	})
 	err := l.Wait()
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w\nA review needs get and list, cluster-wide, on Roster's Users and Groups, ServiceAccounts, namespaces, roles and bindings", err)

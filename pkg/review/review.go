@@ -15,18 +15,11 @@ import (
 const KindRosterUser = "RosterUser"
 
 // Subject is someone who can hold access.
-type Subject struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
+type Subject = access.Subject
 
-// The statuses of a Roster User, besides adminv1.ReasonInactive, ReasonExpired and ReasonServiceAccountConflict.
-const (
-	StatusActive = "Active"
-	// StatusNoAccount is for an active User whose ServiceAccount the controller has yet to make.
-	StatusNoAccount = "NoAccount"
-)
+// StatusNoUser is for a ServiceAccount of the directory that a binding names, and that has no User and does
+// not exist. Most often the User was deleted. Every other status is an account.State.
+const StatusNoUser = "NoUser"
 
 // Holder is a subject and all that it holds.
 type Holder struct {
@@ -44,17 +37,27 @@ type Holder struct {
 	Flags
 	Access []Entry `json:"access"`
 	// Problems are the grants and memberships that give nothing.
-	Problems []string `json:"problems,omitempty"`
-
-	hasAccount bool
+	Problems   []string     `json:"problems,omitempty"`
+	PassedOver []PassedOver `json:"passedOver,omitempty"`
 }
 
-// Flags are what a reviewer should look at.
+// PassedOver is what a grant's glob or selector matches and does not give, for one cause.
+type PassedOver struct {
+	// Why names the grant, as in an Entry.
+	Why        string   `json:"why"`
+	RoleKind   string   `json:"roleKind"`
+	Role       string   `json:"role"`
+	Namespaces []string `json:"namespaces"`
+	// Path is how the role would make an administrator. It is nil for protected namespaces.
+	Path access.Path `json:"path,omitempty"`
+}
+
+// Flags are what a reviewer should look at. An entry that gives nothing has none.
 type Flags struct {
-	// Administrator is set by what a role allows, whatever its name: see MakesAdministrator.
-	Administrator bool `json:"administrator,omitempty"`
-	NeverEnds     bool `json:"neverEnds,omitempty"`
-	EndsSoon      bool `json:"endsSoon,omitempty"`
+	// Administrator is set by what a role allows, whatever its name: see access.Administrators.
+	Administrator bool `json:"administrator,omitzero"`
+	NeverEnds     bool `json:"neverEnds,omitzero"`
+	EndsSoon      bool `json:"endsSoon,omitzero"`
 }
 
 // State says how an Entry stands between what is written and what is bound.
@@ -70,7 +73,15 @@ const (
 	Stale State = "Stale"
 	// Unmanaged is in a binding that someone else made.
 	Unmanaged State = "Unmanaged"
+	// Dormant is in someone else's binding that names a ServiceAccount which does not exist. It gives
+	// nothing today, and goes to whoever has that name next.
+	Dormant State = "Dormant"
+	// NoRole is in someone else's binding to a role that does not exist. It gives nothing until one does.
+	NoRole State = "NoRole"
 )
+
+// GivesNothing reports whether the entry is only a binding that lies in wait.
+func (s State) GivesNothing() bool { return s == Dormant || s == NoRole }
 
 // Entry is one role in one place, held for one reason.
 type Entry struct {
@@ -83,23 +94,35 @@ type Entry struct {
 	Why   string `json:"why"`
 	Group string `json:"group,omitempty"`
 	Grant string `json:"grant,omitempty"`
+	// Pattern is the globs or the selector that picked Namespace. It will pick future namespaces too.
+	Pattern string `json:"pattern,omitempty"`
 	// Binding is a RoleBinding in Namespace, or else a ClusterRoleBinding.
 	Binding string `json:"binding,omitempty"`
 	// Through is the group, such as system:serviceaccounts, that the binding names in the holder's place.
 	Through string    `json:"through,omitempty"`
 	Reason  string    `json:"reason,omitempty"`
 	Until   time.Time `json:"until,omitzero"`
+	Allows
 	Flags
+	// Path is how the role leads to cluster-admin. Entries of one role in one place share it.
+	Path *access.Path `json:"path,omitempty"`
 }
 
-func (e *Entry) target() access.Target {
+// Target returns the entry's role and place.
+func (e *Entry) Target() access.Target {
 	return access.Target{Namespace: e.Namespace, Kind: e.RoleKind, Role: e.Role}
 }
 
 // compareEntries brings together the entries that differ only in their namespace.
-func compareEntries(a, b Entry) int {
-	return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.RoleKind, b.RoleKind), cmp.Compare(a.Why, b.Why),
-		cmp.Compare(a.State, b.State), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Binding, b.Binding))
+func compareEntries(a, b *Entry) int {
+	if a.Role != b.Role || a.RoleKind != b.RoleKind || a.Why != b.Why || a.State != b.State || a.Pattern != b.Pattern {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.RoleKind, b.RoleKind), cmp.Compare(a.Why, b.Why),
+			cmp.Compare(a.State, b.State), cmp.Compare(a.Pattern, b.Pattern))
+	}
+	if a.Namespace != b.Namespace {
+		return cmp.Compare(a.Namespace, b.Namespace)
+	}
+	return cmp.Compare(a.Binding, b.Binding)
 }
 
 // Row stands for the entries that differ only in their namespace, for people to read.
@@ -112,35 +135,43 @@ type Row struct {
 // Rows folds the holder's entries. It leaves out which of Roster's bindings carries a grant.
 func (h *Holder) Rows() []Row {
 	var rows []Row
+	places := map[Entry]int{}
 	for _, entry := range h.Access {
 		namespace := entry.Namespace
 		if entry.Namespace = ""; entry.State == Bound {
 			entry.Binding = ""
 		}
-		last := len(rows) - 1
-		switch {
-		case namespace == "":
+		if namespace == "" {
 			rows = append(rows, Row{Entry: entry})
-		case last >= 0 && rows[last].Entry == entry && rows[last].Namespaces != nil:
-			rows[last].Namespaces = append(rows[last].Namespaces, namespace)
-		default:
-			rows = append(rows, Row{Entry: entry, Namespaces: []string{namespace}})
+			continue
 		}
+		i, known := places[entry]
+		if !known {
+			i, places[entry] = len(rows), len(rows)
+			rows = append(rows, Row{Entry: entry})
+		}
+		rows[i].Namespaces = append(rows[i].Namespaces, namespace)
 	}
 	return rows
 }
 
 // keep drops the other entries, and sets the holder's flags from what is left.
 func (h *Holder) keep(wanted func(*Entry) bool) {
-	kept := h.Access[:0]
+	var kept []*Entry
+	h.Flags = Flags{}
 	for i := range h.Access {
 		if entry := &h.Access[i]; wanted(entry) {
-			kept = append(kept, *entry)
+			kept = append(kept, entry)
 			h.Administrator = h.Administrator || entry.Administrator
 			h.NeverEnds = h.NeverEnds || entry.NeverEnds
 			h.EndsSoon = h.EndsSoon || entry.EndsSoon
 		}
 	}
 	slices.SortFunc(kept, compareEntries)
-	h.Access = slices.Compact(kept) // A binding may name a subject twice.
+	h.Access = make([]Entry, 0, len(kept)) // Never null in JSON.
+	for i, entry := range kept {
+		if i == 0 || *entry != *kept[i-1] { // A binding may name a subject twice.
+			h.Access = append(h.Access, *entry)
+		}
+	}
 }

@@ -2,6 +2,8 @@ package review
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +48,23 @@ func (o *Objects) bind(namespace, name, role string, subjects ...rbacv1.Subject)
 	}
 }
 
+func (o *Objects) addAccount(namespace, name string) rbacv1.Subject {
+	o.ServiceAccounts = append(o.ServiceAccounts, corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}})
+	return rbacv1.Subject{Kind: "ServiceAccount", Namespace: namespace, Name: name}
+}
+
+// markStock labels the ClusterRoleBindings so far as the API server labels its own.
+func (o *Objects) markStock() {
+	for i := range o.ClusterRoleBindings {
+		o.ClusterRoleBindings[i].Labels = map[string]string{"kubernetes.io/bootstrapping": "rbac-defaults"}
+	}
+}
+
+func report(r Reviewer, scope Scope) []*Holder {
+	holders, _ := r.Report(scope)
+	return slices.Collect(holders)
+}
+
 func person(name string) rbacv1.Subject {
 	return rbacv1.Subject{Kind: "ServiceAccount", Namespace: directory, Name: name}
 }
@@ -81,15 +100,16 @@ func TestGrantsMeetBindings(t *testing.T) {
 	r.bind("a", "roster:clusterrole:edit:0", "edit", person("alice"))
 	r.bind("b", "roster:clusterrole:edit:1", "edit", person("alice"), person("gone"))
 	r.bind("b", "roster:clusterrole:view:0", "view", person("alice"))
-	r.bind("a", "by-hand", "view", person("alice"), person("alice"), person("workload"))
+	r.bind("a", "by-hand", "view", person("alice"), person("alice"), r.addAccount(directory, "workload"))
 
-	expect(t, r.Report(false),
+	expect(t, report(r, Scope{}),
 		"alice edit [a b] Bound: Group web, grant dev",
 		"alice edit [a] Bound: grant own",
 		"alice view [a] Pending: grant new",
 		"alice view [b] Stale: no grant, awaiting removal",
 		"alice view [a] Unmanaged: not managed by Roster",
-		"ServiceAccount:roster-users/gone edit [b] Stale: no grant, awaiting removal")
+		"ServiceAccount:roster-users/gone edit [b] Stale: no grant, awaiting removal",
+		"ServiceAccount:roster-users/workload view [a] Unmanaged: not managed by Roster")
 	expect(t, r.WhoCan(Question{Verb: "get", Resource: "pods", Namespace: "a"}),
 		"alice edit [a] Bound: Group web, grant dev",
 		"alice edit [a] Bound: grant own",
@@ -103,8 +123,9 @@ func TestReportHidesOnlyWhatIsHarmless(t *testing.T) {
 	r.addUser("a", "bot", adminv1.UserSpec{})
 	r.bind("", "system:discovery", "discovery", group("system:authenticated"))
 	r.bind("", "system:basic-user", "view", group("system:serviceaccounts:a"), group("system:unauthenticated"), group("system:nodes"))
+	r.markStock()
 
-	expect(t, r.Report(false),
+	expect(t, report(r, Scope{}),
 		"a/bot view [] Unmanaged: not managed by Roster, through system:serviceaccounts:a",
 		"Group:system:serviceaccounts:a view [] Unmanaged: not managed by Roster",
 		"Group:system:unauthenticated view [] Unmanaged: not managed by Roster")
@@ -123,68 +144,116 @@ func TestFlags(t *testing.T) {
 	} {
 		r := newReviewer()
 		r.addUser(directory, "alice", adminv1.UserSpec{Grants: []adminv1.Grant{c.grant}, ExpiresAt: c.userEnd})
-		if got := r.Report(false)[0].Flags; got != c.want {
+		if got := report(r, Scope{})[0].Flags; got != c.want {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}
 }
 
-func TestMakesAdministratorSeesThroughResourceNames(t *testing.T) {
-	named := func(resource, verb, name string) []rbacv1.PolicyRule {
-		limited := rule("", []string{resource}, verb)
-		limited.ResourceNames = []string{name}
-		return []rbacv1.PolicyRule{limited}
+func TestBindingsThatGiveNothing(t *testing.T) {
+	r := newReviewer()
+	r.addUser(directory, "away", adminv1.UserSpec{IsActive: new(false)})
+	r.ServiceAccounts = nil
+	r.addUser(directory, "here", adminv1.UserSpec{})
+	r.addUser(directory, "leaving", adminv1.UserSpec{IsActive: new(false)}) // The controller has yet to delete the account.
+	r.bind("", "favour", "edit", person("away"), person("deleted"), person("leaving"))
+	r.bind("", "typo", "eddit", person("here"))
+
+	holders := report(r, Scope{})
+	expect(t, holders,
+		"away edit [] Dormant: not managed by Roster",
+		"here eddit [] NoRole: not managed by Roster",
+		"leaving edit [] Unmanaged: not managed by Roster",
+		"ServiceAccount:roster-users/deleted edit [] Dormant: not managed by Roster")
+	for _, holder := range holders {
+		if (holder.Flags != Flags{}) != (holder.ID == "leaving") {
+			t.Errorf("%s has the flags %+v", holder.ID, holder.Flags)
+		}
 	}
-	if !MakesAdministrator(named("groups", "impersonate", "system:masters"), "", directory) {
-		t.Error("impersonating system:masters is not flagged")
-	}
-	if MakesAdministrator(named("secrets", "get", "ci-kubeconfig"), directory, directory) {
-		t.Error("reading one Secret is flagged")
+	expect(t, r.WhoCan(Question{Verb: "get", Resource: "pods"}), "leaving edit [] Unmanaged: not managed by Roster")
+	if gone := r.Holder(Subject{Kind: KindRosterUser, Namespace: directory, Name: "deleted"}); gone.Status != StatusNoUser || len(gone.Access) != 1 {
+		t.Errorf("the deleted User's name has %+v", gone)
 	}
 }
 
-func TestMakesAdministratorDependsOnThePlace(t *testing.T) {
-	const certificates = "certificates.k8s.io"
-	signer := func(name string) rbacv1.PolicyRule {
-		approve := rule(certificates, []string{"signers"}, "approve")
-		approve.ResourceNames = []string{name}
-		return approve
+func TestAnAccountOnItsWayOutIsNotActive(t *testing.T) {
+	r := newReviewer()
+	r.addUser(directory, "alice", adminv1.UserSpec{})
+	r.ServiceAccounts[0].DeletionTimestamp = in(-time.Second)
+	if status := report(r, Scope{})[0].Status; status != string(account.NoAccount) {
+		t.Errorf("the status is %s", status)
 	}
-	clusterWide, withPods := []string{""}, []string{"", adminv1.SystemNamespace, "kube-system"}
+}
+
+func TestOnlyKubernetesItselfIsLeftOut(t *testing.T) {
+	r := newReviewer()
+	system := func(name string) rbacv1.Subject { return r.addAccount("kube-system", name) }
+	r.bind("", "system:controller:job-controller", "edit", system("job-controller"), system("slipped-in"))
+	r.bind("", "system:controller:ttl-controller", "view", system("ttl-controller"))
+	r.bind("", "cluster-admin", "edit", group("system:masters"), group("system:friends"))
+	r.markStock()
+	r.bind("", "admin-user", "edit", system("admin-user"), system("ttl-controller"))
+	r.bind("a", "jenkins", "edit", r.addAccount("ci", "jenkins"))
+
+	holders, leftOut := r.Report(Scope{})
+	var shown []string
+	for holder := range holders {
+		shown = append(shown, strings.TrimPrefix(holder.ID, "ServiceAccount:"))
+	}
+	want := [][]string{
+		{"Group:system:friends", "ci/jenkins", "kube-system/admin-user", "kube-system/slipped-in", "kube-system/ttl-controller"},
+		{"Group:system:masters", "ServiceAccount:kube-system/job-controller"},
+	}
+	if diff := cmp.Diff(want, [][]string{shown, leftOut}); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatAPatternPassesOver(t *testing.T) {
+	r := newReviewer()
+	r.addUser(directory, "alice", adminv1.UserSpec{Grants: []adminv1.Grant{{Name: "all", ClusterRole: "edit", Namespaces: []string{"*"}}}})
+	r.bind("", "flux", "edit", r.addAccount("b", "flux"))
+	r.bind("a", "roster:clusterrole:edit:0", "edit", person("alice"))
+	r.bind("b", "roster:clusterrole:edit:0", "edit", person("alice")) // An earlier release made it.
+
+	alice := report(r, Scope{})[0]
+	expect(t, []*Holder{alice}, "alice edit [a] Bound: grant all", "alice edit [b] Stale: passed over by grant all, awaiting removal")
+	if !alice.Administrator || alice.Access[0].Pattern != "*" || len(*alice.Access[1].Path) != 2 {
+		t.Errorf("alice is %+v", alice)
+	}
+	if got, want := fmt.Sprint(alice.PassedOver), "[ClusterRole edit in b: it would make an administrator ClusterRole edit in roster-users: protected]"; got != want {
+		t.Errorf("passed over %s, want %s", got, want)
+	}
+}
+
+func TestInKeepsWhatAppliesThere(t *testing.T) {
+	r := newReviewer()
+	r.addUser(directory, "both", adminv1.UserSpec{Grants: []adminv1.Grant{{Name: "g", ClusterRole: "edit", Namespaces: []string{"a", "b"}}}})
+	r.addUser(directory, "other", adminv1.UserSpec{Grants: []adminv1.Grant{{Name: "g", ClusterRole: "edit", Namespaces: []string{"b"}}}})
+	r.bind("", "wide", "view", group("auditors"))
+	holders := report(r, Scope{In: "a"})
+	if expect(t, holders, "both edit [a] Pending: grant g", "Group:auditors view [] Unmanaged: not managed by Roster"); len(holders) != 2 {
+		t.Errorf("%d subjects are listed", len(holders))
+	}
+}
+
+func TestAllows(t *testing.T) {
+	one := rule("", []string{"secrets"}, "get")
+	one.ResourceNames = []string{"db"}
 	for _, c := range []struct {
-		rule rbacv1.PolicyRule
-		want []string
+		rules []rbacv1.PolicyRule
+		want  string
 	}{
-		{rule("", []string{"nodes/proxy"}, "get"), clusterWide},
-		{rule("", []string{"nodes", "nodes/metrics"}, "get"), nil},
-		{rule(certificates, []string{"certificatesigningrequests/approval"}, "update"), clusterWide},
-		{rule(certificates, []string{"certificatesigningrequests"}, "create", "get"), nil},
-		{signer("kubernetes.io/kube-apiserver-client"), clusterWide},
-		{signer("kubernetes.io/*"), clusterWide},
-		{signer("example.com/mesh"), nil},
-		{rule("", []string{"pods"}, "patch"), withPods},
-		{rule("", []string{"pods"}, "update"), withPods},
-		{rule("", []string{"pods/ephemeralcontainers"}, "patch"), withPods},
-		{rule("", []string{"pods/exec"}, "get"), withPods},
-		{rule("", []string{"replicationcontrollers"}, "update"), withPods},
-		{rule("apps", []string{"daemonsets"}, "patch"), withPods},
-		{rule("batch", []string{"cronjobs"}, "patch"), withPods},
-		{rule("", []string{"configmaps"}, "patch"), []string{"", adminv1.SystemNamespace, directory}},
-		{rule("", []string{"serviceaccounts"}, "create"), []string{"", directory}},
-		{rule(rbacv1.GroupName, []string{"rolebindings"}, "create"), []string{"", directory}},
-		{rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicybindings"}, "delete"), clusterWide},
-		{rule("apiextensions.k8s.io", []string{"customresourcedefinitions"}, "patch"), clusterWide},
-		{rule("", []string{"configmaps", "serviceaccounts"}, "get", "list"), nil},
-		{rule("", []string{"pods", "pods/log"}, "get", "list", "delete"), nil},
+		{nil, ""},
+		{baseline, "read"},
+		{[]rbacv1.PolicyRule{one}, "read,secrets"},
+		{[]rbacv1.PolicyRule{rule("", []string{"secrets"}, "delete")}, "write"},
+		{[]rbacv1.PolicyRule{rule("", []string{"pods/exec"}, "get")}, "read,write"},
+		{[]rbacv1.PolicyRule{rule("apps", []string{"*"}, "*")}, "read,write"},
+		{[]rbacv1.PolicyRule{rule("*", []string{"*"}, "*")}, "read,write,secrets"},
 	} {
-		var got []string
-		for _, namespace := range []string{"", adminv1.SystemNamespace, "kube-system", directory, "a"} {
-			if MakesAdministrator([]rbacv1.PolicyRule{c.rule}, namespace, directory) {
-				got = append(got, namespace)
-			}
-		}
-		if diff := cmp.Diff(c.want, got); diff != "" {
-			t.Errorf("where %v is flagged (-want +got):\n%s", &c.rule, diff)
+		if got := allowsOf(c.rules).Words(); got != c.want {
+			t.Errorf("%v allows %q, want %q", c.rules, got, c.want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -66,10 +65,17 @@ func (q Question) reaches(target access.Target) bool {
 func (r Reviewer) WhoCan(q Question) []*Holder {
 	rules := r.roleRules()
 	allows := perTarget(func(target access.Target) bool { return q.reaches(target) && covers(rules.of(target), q.rule()) })
-	return slices.DeleteFunc(r.holders(rules, allows), func(holder *Holder) bool {
-		holder.keep(func(entry *Entry) bool { return entry.State != Pending })
-		return len(holder.Access) == 0
-	})
+	x := r.newIndex(rules, allows)
+	var holders []*Holder
+	for holder := range x.holders(x.others()) {
+		// A workload's ServiceAccount that is missing stays, with that status: whoever deploys there can make it.
+		isPerson := holder.Kind == KindRosterUser || holder.Status == StatusNoUser
+		holder.keep(func(entry *Entry) bool { return entry.State != Pending && (entry.State != Dormant || !isPerson) })
+		if holder.PassedOver = nil; len(holder.Access) > 0 {
+			holders = append(holders, holder)
+		}
+	}
+	return holders
 }
 
 // NamedOnly returns the names of the objects for which some binding allows a request that it does not
@@ -79,24 +85,18 @@ func (r Reviewer) NamedOnly(q Question) []string {
 		return nil
 	}
 	rules, names := r.roleRules(), sets.New[string]()
-	visit := func(namespace string, role rbacv1.RoleRef, subjects []rbacv1.Subject) {
-		target := access.Target{Namespace: namespace, Kind: role.Kind, Role: role.Name}
-		if len(subjects) == 0 || !q.reaches(target) {
-			return
+	for binding := range r.RBAC().Bindings {
+		if len(binding.Subjects) == 0 || !q.reaches(binding.Target) {
+			continue
 		}
-		for _, limited := range rules.of(target) {
+		all := rules.of(binding.Target)
+		for _, limited := range all {
 			only := limited.ResourceNames
 			limited.ResourceNames = nil
-			if len(only) > 0 && covers([]rbacv1.PolicyRule{limited}, q.rule()) && !covers(rules.of(target), q.rule()) {
+			if len(only) > 0 && covers([]rbacv1.PolicyRule{limited}, q.rule()) && !covers(all, q.rule()) {
 				names.Insert(only...)
 			}
 		}
-	}
-	for _, binding := range r.ClusterRoleBindings {
-		visit("", binding.RoleRef, binding.Subjects)
-	}
-	for _, binding := range r.RoleBindings {
-		visit(binding.Namespace, binding.RoleRef, binding.Subjects)
 	}
 	return sets.List(names)
 }

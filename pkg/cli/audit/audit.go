@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/review"
 	"github.com/kuberoster/roster/pkg/when"
 )
@@ -47,7 +48,9 @@ func reviewCluster(ctx context.Context, env *cli.Env) (review.Reviewer, error) {
 	return newReviewer(ctx, env, objects)
 }
 
-var rowHeadings = []string{"ROLE", "WHERE", "WHY", "UNTIL", "FLAGS", "REASON"}
+var rowHeadings = []string{"ROLE", "ALLOWS", "WHERE", "WHY", "UNTIL", "FLAGS", "REASON"}
+
+var stateFlags = map[review.State]string{review.Pending: "not-bound-yet", review.Dormant: "no-account", review.NoRole: "no-such-role"}
 
 func rowCells(row *review.Row, zone *time.Location) []string {
 	why := row.Why
@@ -61,17 +64,23 @@ func rowCells(row *review.Row, zone *time.Location) []string {
 	if row.EndsSoon {
 		flags = append(flags, "ends-soon")
 	}
-	if row.State == review.Pending {
-		flags = append(flags, "not-bound-yet")
+	if row.Pattern != "" {
+		flags = append(flags, "pattern("+row.Pattern+")")
+	}
+	if flag := stateFlags[row.State]; flag != "" {
+		flags = append(flags, flag)
 	}
 	where := cmp.Or(strings.Join(row.Namespaces, ","), clusterWide)
-	return []string{role(&row.Entry), where, why, until(&row.Entry, zone), strings.Join(flags, ","), row.Reason}
+	return []string{role(&row.Entry), row.Words(), where, why, until(&row.Entry, zone), strings.Join(flags, ","), row.Reason}
 }
 
 func role(entry *review.Entry) string { return entry.RoleKind + "/" + entry.Role }
 
 func until(entry *review.Entry, zone *time.Location) string {
-	if entry.Until.IsZero() {
+	switch {
+	case entry.State.GivesNothing():
+		return "not in force"
+	case entry.Until.IsZero():
 		return "never ends"
 	}
 	return when.Format(entry.Until.In(zone))
@@ -79,7 +88,7 @@ func until(entry *review.Entry, zone *time.Location) string {
 
 // who adds a status that is not the usual one.
 func who(holder *review.Holder) string {
-	if holder.Status == "" || holder.Status == review.StatusActive {
+	if holder.Status == "" || holder.Status == string(account.Active) {
 		return holder.ID
 	}
 	return holder.ID + " (" + holder.Status + ")"

@@ -29,6 +29,11 @@ var unserved = map[string][]schema.GroupResource{
 	"attest":      {{Group: "certificates.k8s.io", Resource: "signers"}},
 }
 
+// unlisted are subresources that RBAC checks and discovery does not list. The kubelet asks about those of nodes.
+var unlisted = map[schema.GroupResource][]string{
+	{Resource: "nodes"}: {"checkpoint", "configz", "healthz", "log", "metrics", "pods", "spec", "stats"},
+}
+
 // question turns the command line into the request that the API server would authorize.
 func (o *whoCanOptions) question(verb, resource string) (review.Question, error) {
 	namespace := *o.Flags.Namespace
@@ -124,7 +129,8 @@ func (o *whoCanOptions) describe(resource schema.GroupVersionResource) (resource
 	if err != nil {
 		return resourceType{}, err
 	}
-	kind := resourceType{GroupResource: resource.GroupResource(), subresources: []string{}}
+	kind := resourceType{GroupResource: resource.GroupResource(), subresources: []string{"finalizers"}} // Admission checks it, for any type.
+	kind.subresources = append(kind.subresources, unlisted[kind.GroupResource]...)
 	for _, served := range list.APIResources {
 		if served.Name == resource.Resource {
 			kind.clusterScoped = !served.Namespaced

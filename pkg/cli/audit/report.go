@@ -1,11 +1,13 @@
 package audit
 
 import (
-	"slices"
+	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/review"
@@ -19,70 +21,81 @@ const (
 	widestPlaces = 48
 )
 
+type reportOptions struct {
+	*cli.Env
+	format string
+	soon   time.Duration
+	scope  review.Scope
+}
+
 func newReport(env *cli.Env) *cobra.Command {
-	format, soon, allSubjects := cli.FormatTable, defaultSoon, false
+	o := &reportOptions{Env: env, format: cli.FormatTable, soon: defaultSoon}
 	cmd := &cobra.Command{
 		Use:   "report",
 		Short: "Write the whole access review as a table, JSON, CSV or one HTML page",
-		Long: "Write the whole access review: every User, and the other users and groups that RBAC names. It flags\n" +
-			"administrators, access that never ends and access that is about to. With -n it covers only the\n" +
-			"Users of that namespace.",
-		Example: "  kubectl roster report\n  kubectl roster report -o html > review.html\n  kubectl roster report -o csv --soon 30d > review.csv",
-		Args:    cli.Args(), ValidArgsFunction: cobra.NoFileCompletions,
+		Long: "Write the whole access review: every User, and whoever else RBAC names but Kubernetes itself. It flags\n" +
+			"administrators, access that never ends and access that is about to.\n\n" +
+			"--in covers all who have access to a namespace. -n covers only those who live in one.",
+		Example: `  kubectl roster report
+  kubectl roster report --in prod
+  kubectl roster report -o html > review.html
+  kubectl roster report -o csv --soon 30d > review.csv`,
+		Args: cli.Args(), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			reviewer, err := reviewCluster(cmd.Context(), env)
-			if err != nil {
-				return err
+			if cmd.Flags().Changed("in") && o.scope.In == "" {
+				return cli.Usagef("--in needs the name of a namespace")
 			}
-			clients, err := env.Clients()
-			if err != nil {
-				return err
-			}
-			reviewer.Soon = soon
-			result := newResult(reviewer, clients.Config.Host, allSubjects)
-			if namespace := *env.Flags.Namespace; namespace != "" {
-				if err := checkNamespace(reviewer, namespace); err != nil {
-					return err
-				}
-				result.Only = namespace
-				result.Subjects = slices.DeleteFunc(result.Subjects, func(holder *review.Holder) bool { return holder.Namespace != namespace })
-				env.Notef("This covers only those who live in namespace %s, not all who have access to it.", namespace)
-			}
-			switch format {
-			case cli.FormatTable:
-				return printReport(env, result)
-			case formatCSV:
-				return result.WriteCSV(env.Out)
-			case formatHTML:
-				return result.WriteHTML(env.Out)
-			}
-			return cli.Encode(env.Out, format, result)
+			return o.run(cmd.Context())
 		},
 	}
-	cli.AddOutputFlag(cmd, &format, cli.FormatTable, cli.FormatJSON, cli.FormatYAML, formatCSV, formatHTML)
-	cli.AddDurationFlag(cmd, &soon, "soon", "Flag access that ends within this time")
-	cmd.Flags().BoolVar(&allSubjects, "all-subjects", false, "Include workloads' ServiceAccounts and Kubernetes' own system: subjects")
+	cli.AddOutputFlag(cmd, &o.format, cli.FormatTable, cli.FormatJSON, cli.FormatYAML, formatCSV, formatHTML)
+	cli.AddDurationFlag(cmd, &o.soon, "soon", "Flag access that ends within this time")
+	cmd.Flags().StringVar(&o.scope.In, "in", "", "Only the roles that apply in this namespace, cluster-wide ones included")
+	cmd.Flags().BoolVar(&o.scope.AllSubjects, "all-subjects", false, "Include Kubernetes' own users, groups and ServiceAccounts")
+	cli.CompleteFlag(cmd, "in", cli.Complete(env.NamesOf(corev1.SchemeGroupVersion.WithResource("namespaces"))))
 	return cmd
 }
 
-func newResult(reviewer review.Reviewer, cluster string, allSubjects bool) *report.Report {
-	now := reviewer.Now.UTC().Truncate(time.Second)
-	result := &report.Report{
-		Cluster: cluster, Directory: reviewer.Directory, GeneratedAt: now, SoonUntil: now.Add(reviewer.Soon),
-		Subjects: append([]*review.Holder{}, reviewer.Report(allSubjects)...), // Never null in JSON.
+func (o *reportOptions) run(ctx context.Context) error {
+	reviewer, err := reviewCluster(ctx, o.Env)
+	if err != nil {
+		return err
 	}
-	for i := range reviewer.Namespaces {
-		result.Namespaces = append(result.Namespaces, reviewer.Namespaces[i].Name)
+	clients, err := o.Clients()
+	if err != nil {
+		return err
 	}
-	return result
+	reviewer.Soon, o.scope.Home = o.soon, *o.Flags.Namespace
+	for _, namespace := range []string{o.scope.Home, o.scope.In} {
+		if err := checkNamespace(reviewer, namespace); namespace != "" && err != nil {
+			return err
+		}
+	}
+	result := report.New(reviewer, clients.Config.Host, o.scope)
+	if o.scope.Home != "" && o.format != cli.FormatTable {
+		o.Notef("%s", result.Notes[0]) // People take -n for --in, and nobody reads a file's notes in time.
+	}
+	switch o.format {
+	case cli.FormatJSON:
+		return result.WriteJSON(o.Out)
+	case cli.FormatYAML:
+		return result.WriteYAML(o.Out)
+	case formatCSV:
+		return result.WriteCSV(o.Out)
+	case formatHTML:
+		return result.WriteHTML(o.Out)
+	}
+	return o.print(result)
 }
 
-func printReport(env *cli.Env, result *report.Report) error {
-	zone := env.Now().Location()
-	table := cli.NewTable(env.Out, append([]string{"WHO"}, rowHeadings...)...)
-	for _, holder := range result.Subjects {
+func (o *reportOptions) print(result *report.Report) error {
+	zone := o.Now().Location()
+	var notes footnotes
+	table := cli.NewTable(o.Out, append([]string{"WHO"}, rowHeadings...)...)
+	for holder := range result.Holders {
+		notes.add(holder)
 		if len(holder.Access) == 0 {
-			table.Row(who(holder), "", "", "no access", "", "", "")
+			table.Row(who(holder), "", "", "", "no access", "", "", "")
 		}
 		for _, row := range holder.Rows() {
 			for _, row.Namespaces = range wrap(row.Namespaces) {
@@ -90,17 +103,22 @@ func printReport(env *cli.Env, result *report.Report) error {
 			}
 		}
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(o.Out, "%s\n%s\n", notes.text(true), strings.Join(result.Notes, "\n"))
+	return err
 }
 
 // wrap splits a list of namespaces over at least one line.
 func wrap(namespaces []string) [][]string {
 	var lines [][]string
-	start := 0
-	for i := range namespaces {
-		if i > start && len(strings.Join(namespaces[start:i+1], ",")) > widestPlaces {
-			lines, start = append(lines, namespaces[start:i]), i
+	start, width := 0, 0
+	for i, namespace := range namespaces {
+		if i > start && width+len(namespace) > widestPlaces {
+			lines, start, width = append(lines, namespaces[start:i]), i, 0
 		}
+		width += len(namespace) + len(",")
 	}
 	return append(lines, namespaces[start:])
 }

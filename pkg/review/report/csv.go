@@ -12,51 +12,84 @@ import (
 	"github.com/kuberoster/roster/pkg/safetext"
 )
 
+// csvHeadings only ever grows at its end, because people's formulas name columns by position.
 var csvHeadings = []string{
 	"kind", "id", "nickname", "email", "status", "problems", "roleKind", "role", "namespace", "state",
 	"why", "group", "grant", "binding", "reason", "until", "administrator", "neverEnds", "endsSoon",
+	"cluster", "generatedAt", "groups", "reads", "writes", "readsSecrets", "pattern", "path", "passedOver", "notes",
 }
 
-// WriteCSV writes a line for each role in each place, and one for each subject that holds nothing.
+// WriteCSV writes a line for each role in each place, and one for each subject that holds nothing. What a
+// subject's patterns passed over is on its first line, and the report's notes are on the first line of all.
 func (r *Report) WriteCSV(out io.Writer) error {
 	// Without a byte order mark, Excel does not read the file as UTF-8.
 	if _, err := io.WriteString(out, "\ufeff"); err != nil {
 		return err
 	}
-	w := csv.NewWriter(out)
-	if err := w.Write(csvHeadings); err != nil {
+	w := &cellWriter{Writer: csv.NewWriter(out)}
+	if err := w.write(csvHeadings...); err != nil {
 		return err
 	}
-	for _, holder := range r.Subjects {
+	generatedAt, notes, flag := timestamp(r.GeneratedAt), strings.Join(r.Notes, " "), strconv.FormatBool
+	for holder := range r.Holders {
+		problems, groups, passedOver := strings.Join(holder.Problems, " | "), strings.Join(holder.Groups, ", "), passedOverBy(holder)
 		entries := holder.Access
 		if len(entries) == 0 {
 			entries = []review.Entry{{}}
 		}
 		for i := range entries {
-			if err := w.Write(csvRecord(holder, &entries[i])); err != nil {
+			e := &entries[i]
+			var place, path string
+			if e.Role != "" {
+				place = cmp.Or(e.Namespace, "(cluster-wide)") // No namespace can have that name.
+			}
+			if e.Path != nil {
+				path = e.Path.String()
+			}
+			if err := w.write(
+				holder.Kind, holder.ID, holder.Nickname, holder.Email, holder.Status, problems, e.RoleKind, e.Role, place, string(e.State),
+				e.Why, e.Group, e.Grant, e.Binding, e.Reason, timestamp(e.Until), flag(e.Administrator), flag(e.NeverEnds), flag(e.EndsSoon),
+				r.Cluster, generatedAt, groups, flag(e.Reads), flag(e.Writes), flag(e.ReadsSecrets), e.Pattern, path, passedOver, notes,
+			); err != nil {
 				return err
 			}
+			passedOver, notes = "", ""
 		}
 	}
 	w.Flush()
 	return w.Error()
 }
 
-func csvRecord(holder *review.Holder, entry *review.Entry) []string {
-	var place, until string
-	if entry.Role != "" {
-		place = cmp.Or(entry.Namespace, "(cluster-wide)") // No namespace can have that name.
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
 	}
-	if !entry.Until.IsZero() {
-		until = entry.Until.Format(time.RFC3339)
+	return t.Format(time.RFC3339)
+}
+
+func passedOverBy(holder *review.Holder) string {
+	var all []string
+	for _, passed := range holder.PassedOver {
+		all = append(all, passed.Why+": "+passed.String())
 	}
-	record := []string{
-		holder.Kind, holder.ID, holder.Nickname, holder.Email, holder.Status, strings.Join(holder.Problems, " | "),
-		entry.RoleKind, entry.Role, place, string(entry.State), entry.Why, entry.Group, entry.Grant, entry.Binding, entry.Reason, until,
-		strconv.FormatBool(entry.Administrator), strconv.FormatBool(entry.NeverEnds), strconv.FormatBool(entry.EndsSoon),
+	return strings.Join(all, " | ")
+}
+
+// cellWriter keeps people's text from acting as a formula. Most cells repeat the one above, and are not
+// looked at again.
+type cellWriter struct {
+	*csv.Writer
+	above, safe []string
+}
+
+func (w *cellWriter) write(cells ...string) error {
+	if w.safe == nil {
+		w.above, w.safe = make([]string, len(cells)), make([]string, len(cells))
 	}
-	for i := range record {
-		record[i] = safetext.Cell(record[i])
+	for i, cell := range cells {
+		if cell != w.above[i] {
+			w.above[i], w.safe[i] = cell, safetext.Cell(cell)
+		}
 	}
-	return record
+	return w.Write(w.safe)
 }

@@ -36,9 +36,9 @@ func (r *Report) WriteHTML(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	people := make([]person, len(r.Subjects))
-	for i, holder := range r.Subjects {
-		people[i] = person{holder, holder.Rows()}
+	var people []person
+	for holder := range r.Holders {
+		people = append(people, person{holder, holder.Rows()})
 	}
 	// Marshal escapes < and >, so nothing in the data can close its element.
 	data, err := json.Marshal(struct {
