@@ -36,11 +36,12 @@ schema Grant:
     expiresAt?: str
     # name tells this grant from the others in the list, so that several tools can share the list.
     name: str
-    # namespaceSelector picks namespaces by label. It never matches the directory, roster-system or
-    # kube-*. Whoever may label a namespace decides whether it matches.
+    # namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+    # Whoever may label a namespace decides whether it matches.
     namespaceSelector?: NamespaceSelector
-    # namespaces are names, or globs in which * stands for any text. A glob never matches the
-    # directory, roster-system or kube-*: name those exactly.
+    # namespaces are names, or globs in which * stands for any text. A glob passes over protected
+    # namespaces, such as kube-system, and those where the role would make an administrator. To give one
+    # of those, name it exactly.
     namespaces?: [str]
     # reason says why, for the audit log and access reviews.
     reason?: str

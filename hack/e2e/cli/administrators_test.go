@@ -103,7 +103,10 @@ func TestTheReviewOfAClusterInUse(t *testing.T) {
 	t.Run("patterns", func(t *testing.T) {
 		p := plugin{t, p.Cluster}
 		p.ok("create wide")
-		p.ok("grant wide all --cluster-role edit --in *")
+		hints := p.ok("grant wide all --cluster-role edit --in *").stderr
+		hasLine(t, hints, "passes over flux-system", "ServiceAccount flux-system/kustomize-controller", "binding cluster-reconciler")
+		hasLine(t, hints, "protected namespaces", "kube-system")
+		hasLine(t, p.ok("grant wide one --cluster-role admin --in flux-system --dry-run").stderr, "become a cluster administrator")
 		wide := p.ok("access wide").stdout
 		hasLine(t, wide, "ClusterRole/edit", "read,write,secrets", "ci,default,prod", "pattern(*)")
 		hasLine(t, wide, "grant all", "edit in flux-system: it would make an administrator")

@@ -9,12 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
-	"github.com/kuberoster/roster/pkg/review"
 )
 
 const grantUsage = "(--cluster-role R | --role R) (--in NS,... | --selector S | --cluster-wide)"
@@ -108,13 +106,7 @@ func (o *grantOptions) run(ctx context.Context, name string) error {
 	if user, ok := done.object.(*adminv1.User); ok && user.Spec.ExpiresAt.Before(o.grant.ExpiresAt) {
 		done.warnf("%s expires sooner, at %s.", name, o.Moment(user.Spec.ExpiresAt.Time))
 	}
-	if o.grant.ClusterWide && o.grant.ClusterRole != "cluster-admin" {
-		// Only advice, so a role that cannot be read is no error.
-		role, err := o.editor.Kube.RbacV1().ClusterRoles().Get(ctx, o.grant.ClusterRole, metav1.GetOptions{})
-		if err == nil && review.MakesAdministrator(role.Rules, "", done.object.GetNamespace()) {
-			done.warnf("%s cluster-wide lets %s become a cluster administrator; --in '*' leaves out the namespaces that lead there.", role.Name, name)
-		}
-	}
+	o.warnOfReach(ctx, done)
 	return o.finish(ctx, done)
 }
 

@@ -122,8 +122,8 @@ spec:
                       type: string
                     namespaceSelector:
                       description: |-
-                        namespaceSelector picks namespaces by label. It never matches the directory, roster-system or
-                        kube-*. Whoever may label a namespace decides whether it matches.
+                        namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+                        Whoever may label a namespace decides whether it matches.
                       properties:
                         matchExpressions:
                           description: matchExpressions are further conditions on
@@ -190,8 +190,9 @@ spec:
                           e.operator == 'In' || e.operator == 'Exists'))
                     namespaces:
                       description: |-
-                        namespaces are names, or globs in which * stands for any text. A glob never matches the
-                        directory, roster-system or kube-*: name those exactly.
+                        namespaces are names, or globs in which * stands for any text. A glob passes over protected
+                        namespaces, such as kube-system, and those where the role would make an administrator. To give one
+                        of those, name it exactly.
                       items:
                         maxLength: 63
                         pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$

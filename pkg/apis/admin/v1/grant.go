@@ -24,8 +24,9 @@ type Grant struct {
 	// +kubebuilder:validation:Pattern=`^[^/%\x00-\x1f\x7f]+$`
 	ClusterRole string `json:"clusterRole,omitempty"`
 
-	// namespaces are names, or globs in which * stands for any text. A glob never matches the
-	// directory, roster-system or kube-*: name those exactly.
+	// namespaces are names, or globs in which * stands for any text. A glob passes over protected
+	// namespaces, such as kube-system, and those where the role would make an administrator. To give one
+	// of those, name it exactly.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
@@ -34,8 +35,8 @@ type Grant struct {
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$`
 	Namespaces []string `json:"namespaces,omitempty"`
 
-	// namespaceSelector picks namespaces by label. It never matches the directory, roster-system or
-	// kube-*. Whoever may label a namespace decides whether it matches.
+	// namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+	// Whoever may label a namespace decides whether it matches.
 	// +optional
 	NamespaceSelector *NamespaceSelector `json:"namespaceSelector,omitempty"`
 
