@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,11 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	kubefake "k8s.io/client-go/kubernetes/fake"
-	metadatafake "k8s.io/client-go/metadata/fake"
-	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/ktesting"
@@ -29,60 +23,58 @@ import (
 
 	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/secrets"
-	rosterfake "github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
 )
 
 const dir = adminv1.DefaultDirectory
 
 var (
-	usersResource    = adminv1.SchemeGroupVersion.WithResource("users")
-	accountsResource = corev1.SchemeGroupVersion.WithResource("serviceaccounts")
+	usersResource      = adminv1.SchemeGroupVersion.WithResource("users")
+	groupsResource     = adminv1.SchemeGroupVersion.WithResource("groups")
+	accountsResource   = corev1.SchemeGroupVersion.WithResource("serviceaccounts")
+	secretsResource    = corev1.SchemeGroupVersion.WithResource("secrets")
+	namespacesResource = corev1.SchemeGroupVersion.WithResource("namespaces")
+	bindingsResource   = rbacv1.SchemeGroupVersion.WithResource("rolebindings")
+	policiesResource   = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
 )
 
 // fixture runs the whole controller on fake clientsets, in a synctest bubble: time is simulated, so a
 // test can wait an hour at no cost and knows exactly when the controller has nothing left to do.
 // Tests change objects through the trackers, so that the clientsets record only the controller's calls.
 type fixture struct {
-	t          *testing.T
-	kube       *kubefake.Clientset
-	roster     *rosterfake.Clientset
-	metadata   *metadatafake.FakeMetadataClient
-	events     *record.FakeRecorder
-	controller *Controller
-	stop       func()
-	// refuse is a "verb resource" that fails, if set.
-	refuse  atomic.Value
-	version atomic.Int64
+	t *testing.T
+	*server
+	events  *record.FakeRecorder
+	address secrets.Address
+	loops   *controller.Loops
+	users   *Controller
+	stop    func()
 }
 
 func test(t *testing.T, body func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		scheme := metadatafake.NewTestScheme()
-		must(t, metav1.AddMetaToScheme(scheme))
-		f := &fixture{
-			t: t, events: record.NewFakeRecorder(100), roster: rosterfake.NewSimpleClientset(),
-			kube: kubefake.NewSimpleClientset(append(policy(),
-				&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "dev"}}, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "view"}})...),
-			metadata: metadatafake.NewSimpleMetadataClient(scheme,
-				metadataOf(caches.CRDs.GroupVersion().WithKind("CustomResourceDefinition"), metav1.ObjectMeta{Name: adminv1.UserCRD, UID: "crd"}),
-				metadataOf(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"), metav1.ObjectMeta{Name: admission.Name}),
-				metadataOf(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"), metav1.ObjectMeta{Name: admission.Name})),
+		f := &fixture{t: t, server: newServer(t), events: record.NewFakeRecorder(100)}
+		f.address.Cluster.Server = "https://cluster.example"
+		for _, object := range append(policy(), namespace("dev", nil), clusterRole("view"), clusterRole("cluster-admin")) {
+			must(t, f.kube.Tracker().Add(object))
 		}
-		f.actLikeAServer()
 		body(f)
 	})
 }
 
-func metadataOf(kind schema.GroupVersionKind, meta metav1.ObjectMeta) runtime.Object {
-	object := &metav1.PartialObjectMetadata{ObjectMeta: meta}
-	object.SetGroupVersionKind(kind)
-	return object
+func namespace(name string, labels map[string]string) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+}
+
+func clusterRole(name string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
+	return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules}
 }
 
 func policy() []runtime.Object {
-	name := metav1.ObjectMeta{Name: admission.Name}
+	// The policy is in a store of its own, whose counter is far ahead of the others.
+	name := metav1.ObjectMeta{Name: admission.Name, ResourceVersion: "1000000"}
 	rule := admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
 		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
 		Rule:       admissionv1.Rule{APIGroups: []string{adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"users", "groups"}},
@@ -99,43 +91,29 @@ func policy() []runtime.Object {
 	}
 }
 
-// actLikeAServer adds what the fakes lack. Without UIDs every ownership check would pass.
-func (f *fixture) actLikeAServer() {
-	f.kube.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		if f.refuse.Load() == action.GetVerb()+" "+action.GetResource().Resource {
-			return true, nil, errRefused
-		}
-		if create, ok := action.(clienttesting.CreateActionImpl); ok {
-			create.Object.(metav1.Object).SetUID(uuid.NewUUID())
-		}
-		return false, nil, nil
-	})
-	f.roster.PrependReactor("update", "users", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		sent := action.(clienttesting.UpdateAction).GetObject().(*adminv1.User)
-		user := f.user(sent.Name)
-		user.Status, user.ResourceVersion = sent.Status, f.nextVersion()
-		return true, user, f.roster.Tracker().Update(usersResource, user, dir)
-	})
-}
-
-func (f *fixture) nextVersion() string { return strconv.FormatInt(f.version.Add(1), 10) }
-
-func (f *fixture) start() {
-	_, ctx := ktesting.NewTestContext(f.t)
+// assemble makes the controller, with full caches, and starts no worker.
+func (f *fixture) assemble() (ctx context.Context, stop func()) {
+	_, ctx = ktesting.NewTestContext(f.t)
 	ctx, cancel := context.WithCancel(ctx)
 	clients := caches.Clients{Kube: f.kube, Roster: f.roster, Metadata: f.metadata}
 	informers := caches.New(clients, dir)
 	informers.Start(klog.NewContext(ctx, klog.Background())) // Their chatter would bury the log of a failed test.
 	must(f.t, informers.WaitForSync(ctx))
 	synctest.Wait() // A fake's watch misses what happens between its list and its start.
-	f.controller = NewController(ctx, clients, informers, secrets.Address{}, f.events, clock.RealClock{})
+	f.loops, f.users = assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: f.address, Recorder: f.events, Clock: clock.RealClock{}})
+	must(f.t, informers.WaitForSync(ctx))
+	return ctx, func() { cancel(); informers.Wait() }
+}
+
+func (f *fixture) start() {
+	ctx, stop := f.assemble()
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := f.controller.Run(ctx, 2); err != nil {
+		if err := f.loops.Run(ctx, 2, f.users.Run); err != nil {
 			f.t.Error(err)
 		}
 	})
-	f.stop = sync.OnceFunc(func() { cancel(); running.Wait(); informers.Wait(); f.wait(time.Second) })
+	f.stop = sync.OnceFunc(func() { stop(); running.Wait(); f.wait(time.Second) })
 	f.t.Cleanup(f.stop)
 	f.wait(time.Second)
 }
@@ -175,7 +153,8 @@ func (f *fixture) expectEvents(want ...string) {
 	for len(f.events.Events) > 0 {
 		have = append(have, <-f.events.Events)
 	}
-	if !slices.EqualFunc(have, want, strings.HasPrefix) {
+	slices.Sort(have)
+	if slices.Sort(want); !slices.EqualFunc(have, want, strings.HasPrefix) {
 		f.t.Fatalf("Events: have %q, want %q", have, want)
 	}
 }
@@ -191,7 +170,12 @@ func (f *fixture) expectReady(name, reason string) {
 
 func (f *fixture) expectBound(want ...string) {
 	f.t.Helper()
-	list, err := f.kube.RbacV1().RoleBindings("dev").List(f.t.Context(), metav1.ListOptions{})
+	f.expectBoundIn("dev", want...)
+}
+
+func (f *fixture) expectBoundIn(namespace string, want ...string) {
+	f.t.Helper()
+	list, err := f.kube.RbacV1().RoleBindings(namespace).List(f.t.Context(), metav1.ListOptions{LabelSelector: adminv1.LabelManagedBy})
 	must(f.t, err)
 	var have []string
 	for _, binding := range list.Items {
@@ -200,12 +184,12 @@ func (f *fixture) expectBound(want ...string) {
 		}
 	}
 	if slices.Sort(have); !slices.Equal(have, want) {
-		f.t.Fatalf("bound in dev: have %q, want %q", have, want)
+		f.t.Fatalf("bound in %s: have %q, want %q", namespace, have, want)
 	}
 }
 
 func (f *fixture) addUser(name string, spec adminv1.UserSpec) *adminv1.User {
-	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: dir, Name: name, UID: uuid.NewUUID(), Generation: 1, ResourceVersion: f.nextVersion()}, Spec: spec}
+	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: dir, Name: name, UID: uuid.NewUUID(), Generation: 1, ResourceVersion: f.nextVersion("users")}, Spec: spec}
 	must(f.t, f.roster.Tracker().Add(user))
 	return user
 }
@@ -219,8 +203,27 @@ func (f *fixture) user(name string) *adminv1.User {
 func (f *fixture) editUser(name string, edit func(*adminv1.User)) {
 	user := f.user(name)
 	edit(user)
-	user.Generation, user.ResourceVersion = user.Generation+1, f.nextVersion()
+	user.Generation, user.ResourceVersion = user.Generation+1, f.nextVersion("users")
 	must(f.t, f.roster.Tracker().Update(usersResource, user, dir))
+}
+
+func (f *fixture) addGroup(name string, spec adminv1.GroupSpec) {
+	must(f.t, f.roster.Tracker().Add(&adminv1.Group{
+		ObjectMeta: metav1.ObjectMeta{Namespace: dir, Name: name, UID: uuid.NewUUID(), Generation: 1, ResourceVersion: f.nextVersion("groups")}, Spec: spec,
+	}))
+}
+
+func (f *fixture) group(name string) *adminv1.Group {
+	object, err := f.roster.Tracker().Get(groupsResource, dir, name)
+	must(f.t, err)
+	return object.(*adminv1.Group)
+}
+
+func (f *fixture) editGroup(name string, edit func(*adminv1.Group)) {
+	group := f.group(name)
+	edit(group)
+	group.Generation, group.ResourceVersion = group.Generation+1, f.nextVersion("groups")
+	must(f.t, f.roster.Tracker().Update(groupsResource, group, dir))
 }
 
 // account returns nil if there is none.

@@ -28,6 +28,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/leader"
 	"github.com/kuberoster/roster/pkg/controller/metrics"
@@ -51,8 +52,8 @@ type options struct {
 // process is what the probes and the metrics look at.
 type process struct {
 	options
-	ready      atomic.Bool
-	controller atomic.Pointer[Controller]
+	ready atomic.Bool
+	loops atomic.Pointer[controller.Loops]
 }
 
 func main() {
@@ -180,10 +181,18 @@ func (p *process) lead(ctx context.Context, config *rest.Config, address secrets
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: kube.CoreV1().Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})
 
-	controller := NewController(ctx, clients, informers, address, recorder, clock.RealClock{})
-	p.controller.Store(controller)
+	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, Recorder: recorder, Clock: clock.RealClock{}})
+	p.loops.Store(loops)
 	p.ready.Store(true)
-	return controller.Run(ctx, p.workers)
+	return loops.Run(ctx, p.workers, users.Run)
+}
+
+// assemble joins the User loop to the others.
+func assemble(ctx context.Context, config controller.Config) (*controller.Loops, *Controller) {
+	loops := controller.New(config)
+	users := NewController(config.Clients.Kube, config.Caches, loops, config.Recorder, config.Clock)
+	loops.Wire(klog.FromContext(ctx), users.workqueue)
+	return loops, users
 }
 
 // serve listens at once, so that a taken port is an error at start-up.
@@ -199,8 +208,8 @@ func (p *process) serve(ctx context.Context) error {
 	})
 	if p.metricsAddress != "" {
 		muxes[p.metricsAddress].Handle("GET /metrics", metrics.Handler(func() *metrics.State {
-			if controller := p.controller.Load(); controller != nil {
-				return controller.State()
+			if loops := p.loops.Load(); loops != nil {
+				return loops.State()
 			}
 			return nil
 		}))

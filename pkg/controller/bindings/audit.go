@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,38 +23,27 @@ const (
 )
 
 // report writes an audit line for each subject of a change that was stored.
-func (p *pass) report(ctx context.Context, ch change) {
-	for _, subject := range ch.added {
-		p.auditClaim(ctx, subject, p.holders[subject].claim)
+func (p *pass) report(ctx context.Context, added, removed []rbacv1.Subject) {
+	p.reportDrift(ctx, added, nil)
+	for _, subject := range removed {
+		p.audit(ctx, auditUnbound, subject, p.whyUnbound(subject))
 	}
-	for _, subject := range ch.removed {
-		if _, stillBound := p.state.bound[subject]; !stillBound {
-			p.audit(ctx, auditUnbound, subject, p.whyUnbound(subject))
-		}
-	}
-	p.notify(ch.added)
-	p.notify(ch.removed)
+	p.notify(removed...)
 }
 
 // reportDrift accounts for the difference between the bindings and what the loop last knew of them.
-func (p *pass) reportDrift(ctx context.Context, before map[rbacv1.Subject]string, first bool) {
-	onlyIn := func(these, others map[rbacv1.Subject]string, message string) {
-		var subjects []rbacv1.Subject
-		for subject := range these {
-			if _, same := others[subject]; same {
-				continue
-			}
-			subjects = append(subjects, subject)
-			if claim, sent := p.state.sent[subject]; sent && message == auditBound {
-				p.auditClaim(ctx, subject, claim)
-			} else if !first {
-				p.audit(ctx, message, subject, causeDrift)
-			}
+func (p *pass) reportDrift(ctx context.Context, added, removed []rbacv1.Subject) {
+	for _, subject := range added {
+		if claim, sent := p.sent[subject]; sent {
+			p.auditClaim(ctx, subject, claim)
+		} else {
+			p.audit(ctx, auditBound, subject, causeDrift)
 		}
-		p.notify(subjects)
 	}
-	onlyIn(p.state.bound, before, auditBound)
-	onlyIn(before, p.state.bound, auditUnbound)
+	for _, subject := range removed {
+		p.audit(ctx, auditUnbound, subject, causeDrift)
+	}
+	p.notify(slices.Concat(added, removed)...)
 }
 
 func (p *pass) auditClaim(ctx context.Context, subject rbacv1.Subject, claim access.Claim) {
@@ -104,10 +94,10 @@ func (p *pass) whyUnbound(subject rbacv1.Subject) string {
 	return cause
 }
 
-func (p *pass) notify(subjects []rbacv1.Subject) {
+func (p *pass) notify(subjects ...rbacv1.Subject) {
 	for _, subject := range subjects {
 		if name, ok := userOf(subject); ok {
-			p.onChange(name)
+			p.Changed(name)
 		}
 	}
 }

@@ -74,20 +74,25 @@ func (c *Controller) current(target access.Target, written map[string]write) []*
 	}
 	// Read before the objects, so that it promises no more than they show.
 	seen := informer.GetStore().LastStoreSyncResourceVersion()
-	byName := map[string]*rbacv1.RoleBinding{}
+	named := map[string]*rbacv1.RoleBinding{}
 	for _, binding := range c.caches.Bindings(target) {
-		byName[binding.Name] = binding
+		named[binding.Name] = binding
 	}
 	for name, w := range written {
-		version, cached := w.binding.ResourceVersion, byName[name]
+		version, cached := w.binding.ResourceVersion, named[name]
 		switch {
 		case w.deleted && (caches.Newer(version, seen) || (cached != nil && cached.ResourceVersion == version)):
-			delete(byName, name)
+			delete(named, name)
 		case !w.deleted && caches.Newer(version, seen):
-			byName[name] = w.binding
+			named[name] = w.binding
 		default:
 			delete(written, name)
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b *rbacv1.RoleBinding) int { return strings.Compare(a.Name, b.Name) })
+	return byName(slices.Collect(maps.Values(named)))
+}
+
+func byName(bindings []*rbacv1.RoleBinding) []*rbacv1.RoleBinding {
+	slices.SortFunc(bindings, func(a, b *rbacv1.RoleBinding) int { return strings.Compare(a.Name, b.Name) })
+	return bindings
 }

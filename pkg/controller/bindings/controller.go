@@ -7,10 +7,9 @@ package bindings
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync"
 	"time"
+	"unique"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -20,19 +19,20 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/kuberoster/roster/pkg/access"
-	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/ledger"
 	"github.com/kuberoster/roster/pkg/controller/queue"
 )
 
-// ErrWithheld means that the admission policy is not there to vouch for the grants.
-var ErrWithheld = errors.New("no access is added until make install is run again")
-
 // Controller keeps Roster's RoleBindings and ClusterRoleBindings.
 type Controller struct {
-	// Queue is keyed by target.
-	Queue *queue.Queue[access.Target]
+	Index *Index
+	// Changed is told of each User whose part of the Index changes.
+	Changed func(cache.ObjectName)
+	Queue   *queue.Queue[access.Target]
+	// Users holds changed Users until a worker finds their targets. One User can reach thousands, and in
+	// the event handler, which all namespaces share, a tenant's edits would hold up everyone's revocations.
+	Users *queue.Queue[cache.ObjectName]
 
 	client   client
 	caches   *caches.Caches
@@ -40,31 +40,20 @@ type Controller struct {
 	recorder record.EventRecorder
 	clock    clock.WithTicker
 	arrivals arrivals
-	edits    edits
 
 	// mu is taken inside the queue's lock, so nothing is queued while it is held.
 	mu sync.RWMutex
 	// targets is by namespace first.
-	targets  map[string]map[access.Target]*state
-	onChange func(cache.ObjectName)
+	targets map[string]map[access.Target]*state
 }
 
-// state is what the loop remembers of a target between syncs. It only saves work: a sync that finds
-// the bindings other than it left them starts from nothing.
+// state is what the handlers and a target's syncs tell each other. It needs Controller.mu.
 type state struct {
 	todo
-	// bound says which binding has each subject, and versions which bindings that was read from.
-	bound    map[rbacv1.Subject]string
-	versions map[string]string
-	// written are this loop's own writes, until the cache has caught up with them.
-	written map[string]write
-	// sent are the additions that have had no answer, and may have been stored all the same.
-	sent map[rbacv1.Subject]access.Claim
+	syncing bool
 	// nextExpiry is the earliest end of any holder's claim.
 	nextExpiry time.Time
-	// failure is why the last additions failed or were withheld.
-	failure error
-	syncing bool
+	memory     *memory
 }
 
 // todo says where the next sync has to look, so that one grant costs the same among any number of Users.
@@ -74,69 +63,48 @@ type todo struct {
 	removal  bool
 }
 
-// New returns a Controller with its handlers registered. The caches must be full.
+// memory is what one sync of a target leaves for the next. The queue runs one at a time, so it needs no lock.
+type memory struct {
+	// bindings are those that the Index shows.
+	bindings []*rbacv1.RoleBinding
+	// written are the loop's own writes, until the cache has caught up with them.
+	written map[string]write
+	// sent are the additions that have had no answer, and may have been stored all the same.
+	sent map[rbacv1.Subject]access.Claim
+}
+
+// New returns a Controller with every bound target queued. The caches must be full.
 func New(rbac rbacclient.RbacV1Interface, c *caches.Caches, l *ledger.Ledger, recorder record.EventRecorder, clock clock.WithTicker) *Controller {
 	controller := &Controller{
-		client: client{rbac}, caches: c, ledger: l, recorder: recorder, clock: clock,
-		arrivals: arrivals{wake: make(chan struct{}, 1)}, targets: map[string]map[access.Target]*state{}, onChange: func(cache.ObjectName) {},
+		client: client{rbac}, caches: c, ledger: l, Index: &Index{bySubject: map[rbacv1.Subject][]entry{}}, recorder: recorder, clock: clock,
+		arrivals: arrivals{wake: make(chan struct{}, 1)}, targets: map[string]map[access.Target]*state{},
 	}
 	controller.Queue = queue.New(queue.Config[access.Target]{
 		Name: "bindings", Clock: clock, Removal: controller.removalWaits,
 		Namespace: func(target access.Target) string { return target.Namespace },
 	})
-	controller.edits.queue = queue.New(queue.Config[cache.ObjectName]{Name: "user-targets", Clock: clock, Namespace: queue.NamespaceOf})
-	controller.edits.waiting = map[cache.ObjectName]*adminv1.User{}
-	controller.watch()
-	l.HoldWhile(controller.Lists)
+	controller.Users = queue.New(queue.Config[cache.ObjectName]{Name: "user-targets", Clock: clock, Namespace: queue.NamespaceOf})
+	for _, binding := range c.AllBindings() {
+		target := caches.TargetOf(binding)
+		controller.edit(target, func(s *state) { s.memory.bindings = append(s.memory.bindings, binding) })
+	}
+	for _, target := range controller.known() {
+		controller.Index.replace(unique.Make(target), nil, byName(controller.targets[target.Namespace][target].memory.bindings))
+		controller.enqueue(target, false)
+	}
 	return controller
 }
-
-// OnChange calls changed whenever the answer of Bound may have changed for a User. Call it before Run.
-func (c *Controller) OnChange(changed func(cache.ObjectName)) { c.onChange = changed }
 
 // Run syncs targets until ctx ends, and returns when its workers have. accountsIdle signals that no
 // more ServiceAccounts are about to be made.
 func (c *Controller) Run(ctx context.Context, workers int, accountsIdle func() <-chan struct{}) {
-	var group sync.WaitGroup
-	group.Go(func() { c.arrivals.run(ctx, accountsIdle, c.enqueueUsers) })
-	group.Go(func() { c.edits.queue.Run(ctx, max(2, workers/4), c.syncEdits) })
+	var running sync.WaitGroup
+	running.Go(func() { c.arrivals.run(ctx, accountsIdle, c.enqueueUsers) })
+	running.Go(func() {
+		c.Users.Run(ctx, max(2, workers/4), func(_ context.Context, name cache.ObjectName) error { c.enqueueUsers(name); return nil })
+	})
 	c.Queue.Run(ctx, workers, c.sync)
-	group.Wait()
-}
-
-// EditsIdle signals that every change to a User has reached Queue.
-func (c *Controller) EditsIdle() <-chan struct{} { return c.edits.queue.Idle() }
-
-// Bound reports whether a User is a subject of the target's bindings and, if not, why the last attempt
-// to add to them failed.
-func (c *Controller) Bound(user cache.ObjectName, target access.Target) (bool, error) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	s := c.targets[target.Namespace][target]
-	if s == nil {
-		return false, nil
-	}
-	if _, bound := s.bound[subjectOf(user)]; bound {
-		return true, nil
-	}
-	return false, s.failure
-}
-
-// Lists reports whether any of Roster's bindings has a ServiceAccount of the name as a subject.
-func (c *Controller) Lists(name cache.ObjectName) bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	subject := subjectOf(name)
-	has := func(binding *rbacv1.RoleBinding) bool { return slices.Contains(binding.Subjects, subject) }
-	for _, targets := range c.targets {
-		for target, s := range targets {
-			neverSynced := s.versions == nil
-			if _, bound := s.bound[subject]; bound || (neverSynced && slices.ContainsFunc(c.caches.Bindings(target), has)) {
-				return true
-			}
-		}
-	}
-	return false
+	running.Wait()
 }
 
 func (c *Controller) removalWaits(target access.Target) bool {
@@ -156,7 +124,7 @@ func (c *Controller) edit(target access.Target, change func(*state)) {
 	defer c.mu.Unlock()
 	s := c.targets[target.Namespace][target]
 	if s == nil {
-		s = &state{}
+		s = &state{memory: &memory{written: map[string]write{}}}
 		if c.targets[target.Namespace] == nil {
 			c.targets[target.Namespace] = map[access.Target]*state{}
 		}
@@ -170,12 +138,4 @@ func (t *todo) addUser(name cache.ObjectName) {
 		t.users = sets.New[cache.ObjectName]()
 	}
 	t.users.Insert(name)
-}
-
-func subjectOf(user cache.ObjectName) rbacv1.Subject {
-	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: user.Namespace, Name: user.Name}
-}
-
-func userOf(subject rbacv1.Subject) (cache.ObjectName, bool) {
-	return cache.NewObjectName(subject.Namespace, subject.Name), subject.Kind == rbacv1.ServiceAccountKind
 }

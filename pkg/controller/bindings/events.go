@@ -1,10 +1,10 @@
 package bindings
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,84 +21,46 @@ import (
 // beforeAnyExpiry makes a handler see expired grants too: they may still be bound.
 var beforeAnyExpiry = time.Time{}
 
-func (c *Controller) watch() {
-	// These skip what is already there, so they come before Users and Groups, whose replay covers it.
-	c.caches.WatchRoles(c.roleChanged)
-	c.caches.WatchNamespaces(c.namespaceChanged)
-	c.caches.WatchGuard(c.guardChanged)
-	c.ledger.OnBindable(c.accountChanged)
-	caches.Watch(c.caches, c.caches.Groups, c.groupChanged)
-	caches.Watch(c.caches, c.caches.Users, c.userChanged)
-	c.caches.WatchBindings(c.bindingChanged)
+// UserChanged handles a change to a User's spec. One with no ServiceAccount yet comes back through AccountChanged.
+func (c *Controller) UserChanged(user *adminv1.User) {
+	name := cache.MetaObjectToName(user)
+	if sa, _ := c.ledger.Account(name); sa != nil {
+		c.Users.Add(name)
+	}
+}
 
-	holdLeavers := func(subjects []rbacv1.Subject) {
-		for _, subject := range subjects {
-			if name, ok := userOf(subject); ok {
-				c.ledger.WasBound(name)
+// AccountChanged handles a name that may have become bindable, or stopped being so.
+func (c *Controller) AccountChanged(name cache.ObjectName) {
+	if user := c.caches.User(name); user != nil && c.ledger.Bindable(user) {
+		c.arrivals.add(name)
+	} else {
+		c.Users.Add(name)
+	}
+}
+
+// enqueueUsers queues the targets where what these Users should hold differs from what is bound.
+func (c *Controller) enqueueUsers(names ...cache.ObjectName) {
+	now, touched := c.clock.Now(), sets.New[access.Target]()
+	for _, name := range names {
+		wanted := map[access.Target]access.Claim{}
+		for _, claim := range slices.Backward(c.claimsOf(c.caches.Policy, c.caches.User(name), now)) {
+			for _, target := range c.caches.Policy.Targets(claim) {
+				wanted[target] = claim
 			}
 		}
-	}
-	for _, binding := range caches.List(c.caches.RoleBindings) {
-		holdLeavers(binding.Subjects)
-	}
-	for _, binding := range caches.List(c.caches.ClusterRoleBindings) {
-		holdLeavers(binding.Subjects)
-	}
-}
-
-func (c *Controller) userChanged(before, after *adminv1.User) {
-	if !caches.SpecChanged(before, after) {
-		return
-	}
-	var versions []*adminv1.User
-	if before != nil {
-		versions = append(versions, before)
-	}
-	// A User with no ServiceAccount yet comes back through accountChanged.
-	if after != nil && c.ledger.Bindable(after) {
-		versions = append(versions, after)
-	}
-	c.edits.add(versions...)
-}
-
-func (c *Controller) accountChanged(name cache.ObjectName) {
-	switch user := caches.Get(c.caches.Users, name); {
-	case user == nil:
-	case c.ledger.Bindable(user):
-		c.arrivals.add(user)
-	default:
-		c.edits.add(user)
-	}
-}
-
-func (c *Controller) syncEdits(_ context.Context, name cache.ObjectName) error {
-	if user := c.edits.take(name); user != nil {
-		c.enqueueUsers(user)
-	}
-	return nil
-}
-
-// enqueueUsers has the targets of these versions of Users look at their names again.
-func (c *Controller) enqueueUsers(versions ...*adminv1.User) {
-	now, touched := c.clock.Now(), sets.New[access.Target]()
-	for _, version := range versions {
-		name := cache.MetaObjectToName(version)
-		current := map[string][]access.Claim{}
-		for _, claim := range c.claimsOf(c.caches.Policy, caches.Get(c.caches.Users, name), now) {
-			_, role := claim.Role()
-			current[role] = append(current[role], claim)
+		for _, e := range c.Index.of(subjectOf(name)) {
+			if _, keeps := wanted[e.target.Value()]; !keeps {
+				c.edit(e.target.Value(), func(s *state) { s.addUser(name); s.removal = true })
+				touched.Insert(e.target.Value())
+			}
 		}
-		for target := range c.targetsOf(c.caches.Policy.UserClaims(version, beforeAnyExpiry)) {
-			claim, keeps := firstCovering(c.caches.Policy, current[target.Role], target)
+		for target, claim := range wanted {
 			c.edit(target, func(s *state) {
-				_, bound := s.bound[subjectOf(name)]
 				// Most of a User's targets are as they should be, timer included. A sync under way may change that.
-				if bound && keeps && !s.syncing && access.Earlier(s.nextExpiry, claim.Until).Equal(s.nextExpiry) {
-					return
+				if s.syncing || !c.Index.Bound(name, target) || !access.Earlier(s.nextExpiry, claim.Until).Equal(s.nextExpiry) {
+					s.addUser(name)
+					touched.Insert(target)
 				}
-				s.addUser(name)
-				s.removal = s.removal || (bound && !keeps)
-				touched.Insert(target)
 			})
 		}
 	}
@@ -107,7 +69,8 @@ func (c *Controller) enqueueUsers(versions ...*adminv1.User) {
 	}
 }
 
-func (c *Controller) groupChanged(before, after *adminv1.Group) {
+// GroupChanged handles a Group's event.
+func (c *Controller) GroupChanged(before, after *adminv1.Group) {
 	if !caches.SpecChanged(before, after) {
 		return
 	}
@@ -127,7 +90,8 @@ func (c *Controller) groupChanged(before, after *adminv1.Group) {
 	}
 }
 
-func (c *Controller) namespaceChanged(namespace string) {
+// NamespaceChanged handles a namespace that appears, goes or changes its labels.
+func (c *Controller) NamespaceChanged(namespace string) {
 	// Not the cache of bindings: it lacks one that is being written right now.
 	c.mu.RLock()
 	known := slices.Collect(maps.Keys(c.targets[namespace]))
@@ -135,10 +99,18 @@ func (c *Controller) namespaceChanged(namespace string) {
 	for _, target := range known {
 		c.enqueue(target, true)
 	}
-	c.enqueueCovered(c.caches.MayReach(namespace), namespace)
+	covered := sets.New[access.Target]()
+	for _, claim := range claimsOn(c.caches.MayReach(namespace)) {
+		kind, role := claim.Role()
+		if target := (access.Target{Namespace: namespace, Kind: kind, Role: role}); !covered.Has(target) && c.caches.Policy.Covers(claim, target) {
+			covered.Insert(target)
+			c.enqueue(target, false)
+		}
+	}
 }
 
-func (c *Controller) roleChanged(role access.Target) {
+// RoleChanged handles a role that appears or goes.
+func (c *Controller) RoleChanged(role access.Target) {
 	if role.Kind == access.KindRole {
 		c.enqueue(role, true)
 		return
@@ -156,42 +128,29 @@ func (c *Controller) roleChanged(role access.Target) {
 	}
 }
 
-func (c *Controller) enqueueCovered(holders caches.Holders, namespace string) {
-	targets := sets.New[access.Target]()
-	for _, claim := range claimsOn(holders) {
-		kind, role := claim.Role()
-		if target := (access.Target{Namespace: namespace, Kind: kind, Role: role}); !targets.Has(target) && c.caches.Policy.Covers(claim, target) {
-			targets.Insert(target)
-			c.enqueue(target, false)
-		}
-	}
-}
-
-func (c *Controller) guardChanged() {
+// EnqueueAll has every target that is bound or waited for looked at again.
+func (c *Controller) EnqueueAll() {
 	for _, target := range c.known() {
 		c.enqueue(target, false)
 	}
 }
 
-// bindingChanged takes a subject that the loop did not add for a possible removal. The echo of a write can
-// come before its reply. The sync notices by itself that the bindings are not as it left them.
-func (c *Controller) bindingChanged(binding *rbacv1.RoleBinding) {
+// BindingChanged takes a subject that the index lacks for a possible removal. The sync notices by itself
+// that the bindings are not as it left them.
+func (c *Controller) BindingChanged(binding *rbacv1.RoleBinding) {
 	target := caches.TargetOf(binding)
-	c.edit(target, func(s *state) {
-		s.removal = s.removal || slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
-			_, sent := s.sent[subject]
-			return !sent && s.bound[subject] == ""
-		})
+	key := unique.Make(target)
+	stray := slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+		_, known := c.Index.get(key, subject)
+		return !known
 	})
+	c.edit(target, func(s *state) { s.removal = s.removal || stray })
 	c.Queue.Add(target)
 }
 
 // enqueue has a target look at everyone again.
 func (c *Controller) enqueue(target access.Target, mayRemove bool) {
-	c.edit(target, func(s *state) {
-		s.everyone = true
-		s.removal = s.removal || (mayRemove && len(s.bound) > 0)
-	})
+	c.edit(target, func(s *state) { s.everyone, s.removal = true, s.removal || mayRemove })
 	c.Queue.Add(target)
 }
 

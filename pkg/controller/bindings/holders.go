@@ -1,8 +1,6 @@
 package bindings
 
 import (
-	"context"
-	"slices"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -11,18 +9,11 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
-	"github.com/kuberoster/roster/pkg/controller/queue"
 )
-
-// holder is why a subject should be bound. user is nil for an external subject.
-type holder struct {
-	user  *adminv1.User
-	claim access.Claim
-}
 
 // findHolders says which of the subjects that the pass has to look at should be bound.
 func (p *pass) findHolders() {
-	p.holders = make(map[rbacv1.Subject]holder, len(p.todo.users))
+	p.holders = make(map[rbacv1.Subject]caches.Holder, len(p.todo.users))
 	if !p.todo.everyone {
 		for name := range p.todo.users {
 			p.consider(caches.Get(p.caches.Users, name))
@@ -43,7 +34,8 @@ func (p *pass) findHolders() {
 			continue
 		}
 		for _, external := range group.Spec.ExternalSubjects {
-			p.holders[rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: external.Kind, Name: external.Name}] = holder{claim: claim}
+			subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: external.Kind, Name: external.Name}
+			p.holders[subject] = caches.Holder{Subject: subject, Claim: claim}
 		}
 		for _, member := range p.caches.Members(group) {
 			p.consider(member)
@@ -53,7 +45,8 @@ func (p *pass) findHolders() {
 
 func (p *pass) consider(user *adminv1.User) {
 	if claim, holds := firstCovering(p.view.Policy, p.claimsOf(p.view.Policy, user, p.now), p.target); holds {
-		p.holders[subjectOf(cache.MetaObjectToName(user))] = holder{user, claim}
+		subject := subjectOf(cache.MetaObjectToName(user))
+		p.holders[subject] = caches.Holder{Subject: subject, User: user, Claim: claim}
 	}
 }
 
@@ -76,32 +69,19 @@ func firstCovering(policy access.Policy, claims []access.Claim, target access.Ta
 }
 
 // missing returns the holders who are not bound.
-func (p *pass) missing() []rbacv1.Subject {
-	var missing []rbacv1.Subject
-	for subject := range p.holders {
-		if _, bound := p.state.bound[subject]; !bound {
-			missing = append(missing, subject)
+func (p *pass) missing() (missing []caches.Holder) {
+	for subject, holder := range p.holders {
+		if p.Index.binding(p.key, subject) == "" {
+			missing = append(missing, holder)
 		}
 	}
 	return missing
 }
 
-// confirmed returns the subjects whose claim does not come of one cache lagging behind another.
-func (p *pass) confirmed(ctx context.Context, subjects []rbacv1.Subject) ([]rbacv1.Subject, error) {
-	doubtsAbout := func(subject rbacv1.Subject) []caches.Doubt {
-		return p.view.Doubts(p.holders[subject].user, p.holders[subject].claim, p.target.Namespace)
+func subjectsOf(holders []caches.Holder) []rbacv1.Subject {
+	subjects := make([]rbacv1.Subject, len(holders))
+	for i, holder := range holders {
+		subjects[i] = holder.Subject
 	}
-	var doubts []caches.Doubt
-	for _, subject := range subjects {
-		doubts = append(doubts, doubtsAbout(subject)...)
-	}
-	if len(doubts) == 0 {
-		return subjects, nil
-	}
-	err := p.caches.Confirm(ctx, doubts)
-	sure := slices.DeleteFunc(slices.Clone(subjects), func(subject rbacv1.Subject) bool { return len(doubtsAbout(subject)) > 0 })
-	if len(sure) < len(subjects) && err == nil {
-		err = queue.ErrRetry
-	}
-	return sure, err
+	return subjects
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
+	"unique"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,16 +23,16 @@ import (
 // waits long behind a sync of the same target.
 const writesAtOnce = 8
 
-// pass is one sync of one target. It alone writes state's bound, versions, written and sent.
+// pass is one sync of one target.
 type pass struct {
 	*Controller
-	target   access.Target
-	state    *state
-	todo     todo
-	bindings []*rbacv1.RoleBinding
-	now      time.Time
-	view     *caches.View
-	holders  map[rbacv1.Subject]holder
+	*memory
+	target  access.Target
+	key     unique.Handle[access.Target]
+	todo    todo
+	now     time.Time
+	view    *caches.View
+	holders map[rbacv1.Subject]caches.Holder
 }
 
 // sync removes who should not be bound, then adds who should.
@@ -41,55 +41,52 @@ func (c *Controller) sync(ctx context.Context, target access.Target) error {
 	removalErr := p.apply(ctx, p.removals())
 	additionErr := c.Queue.GiveWay(ctx, target, p.add)
 	p.finish(removalErr, additionErr)
-	if errors.Is(additionErr, ErrWithheld) {
-		// No retry: the policy's return queues the target.
-		return removalErr
-	}
 	return errors.Join(removalErr, additionErr)
 }
 
 func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
-	p := &pass{Controller: c, target: target, now: c.clock.Now()}
+	p := &pass{Controller: c, target: target, key: unique.Make(target), now: c.clock.Now()}
 	c.edit(target, func(s *state) {
-		p.state, p.todo, s.todo, s.syncing = s, s.todo, todo{}, true
-		p.todo.everyone = p.todo.everyone || s.expired(p.now)
+		p.memory, p.todo, s.todo, s.syncing = s.memory, s.todo, todo{}, true
+		p.todo.everyone = p.todo.everyone || s.expired(p.now) || c.caches.Uninstalling()
 	})
-	p.view, p.bindings = c.caches.View(), c.current(target, p.state.written)
+	p.view = c.caches.View()
 
-	versions := make(map[string]string, len(p.bindings))
-	for _, binding := range p.bindings {
-		versions[binding.Name] = binding.ResourceVersion
-	}
-	if p.state.versions == nil || !maps.Equal(versions, p.state.versions) {
-		bound := locate(p.bindings, target)
-		before, first := p.state.bound, p.state.versions == nil
-		c.edit(target, func(s *state) { s.bound, s.versions = bound, versions })
-		p.reportDrift(ctx, before, first)
+	before := p.bindings
+	p.bindings = c.current(target, p.written)
+	var added, removed []rbacv1.Subject
+	if !slices.EqualFunc(before, p.bindings, sameVersion) {
+		added, removed = c.Index.replace(p.key, before, p.bindings)
+		p.reportDrift(ctx, added, removed)
 		p.todo.everyone = true
 	}
-
-	if c.caches.Uninstalling() {
-		p.todo.everyone = true
-	} else {
+	if !c.caches.Uninstalling() {
 		p.findHolders()
 	}
+	for _, subject := range added {
+		if p.holders[subject].Claim.Grant == nil && p.sent[subject].Grant == nil {
+			c.Index.set(subject, entry{p.key, c.Index.binding(p.key, subject), true})
+		}
+	}
 	return p
+}
+
+func sameVersion(a, b *rbacv1.RoleBinding) bool {
+	return a.Name == b.Name && a.ResourceVersion == b.ResourceVersion
 }
 
 func (p *pass) removals() []change {
 	if p.todo.everyone {
 		return planRemovals(p.bindings, func(subject rbacv1.Subject, binding string) bool {
 			_, holds := p.holders[subject]
-			return holds && p.state.bound[subject] == binding
+			return holds && p.Index.binding(p.key, subject) == binding
 		})
 	}
 	leaving, from := sets.New[rbacv1.Subject](), sets.New[string]()
 	for name := range p.todo.users {
-		subject := subjectOf(name)
-		_, holds := p.holders[subject]
-		if binding, bound := p.state.bound[subject]; bound && !holds {
-			leaving.Insert(subject)
-			from.Insert(binding)
+		if _, holds := p.holders[subjectOf(name)]; !holds {
+			leaving.Insert(subjectOf(name))
+			from.Insert(p.Index.binding(p.key, subjectOf(name)))
 		}
 	}
 	affected := slices.DeleteFunc(slices.Clone(p.bindings), func(binding *rbacv1.RoleBinding) bool { return !from.Has(binding.Name) })
@@ -99,128 +96,132 @@ func (p *pass) removals() []change {
 func (p *pass) add(ctx context.Context) error {
 	missing := p.missing()
 	owner, unguarded := p.view.Guard()
+	var verifyErr error
 	switch {
 	case len(missing) > 0 && unguarded != nil:
-		return fmt.Errorf("%w; %w", unguarded, ErrWithheld)
-	case len(missing) == 0 && (owner == nil || !p.todo.everyone):
+		return nil // The policy's return queues the target.
+	case len(missing) > 0:
+		missing, verifyErr = p.view.Verify(ctx, p.target.Namespace, missing)
+	case owner == nil || !p.todo.everyone:
 		return nil
 	}
-	missing, confirmErr := p.confirmed(ctx, missing)
-	changes := planAdditions(p.bindings, missing, p.target, *owner)
-	now := changes[:min(len(changes), writesAtOnce)]
-	p.noteSent(now)
-	err := p.apply(ctx, now)
-	if len(changes) > writesAtOnce && err == nil {
-		p.edit(p.target, func(s *state) { s.everyone = s.everyone || p.todo.everyone })
-		p.Queue.Add(p.target)
+	changes := planAdditions(p.bindings, subjectsOf(missing), p.target, *owner)
+	if len(changes) > writesAtOnce {
+		changes = changes[:writesAtOnce]
+		defer p.Queue.Add(p.target)
 	}
-	return errors.Join(confirmErr, err)
+	if !p.noteSent(changes) {
+		return queue.ErrRetry
+	}
+	return errors.Join(verifyErr, p.apply(ctx, changes))
 }
 
-func (p *pass) noteSent(changes []change) {
-	p.edit(p.target, func(s *state) {
-		if s.sent == nil {
-			s.sent = map[rbacv1.Subject]access.Claim{}
-		}
-		for _, ch := range changes {
-			for _, subject := range ch.added {
-				s.sent[subject] = p.holders[subject].claim
+// noteSent shows additions in the index before they are written, so that a later change to their Users
+// finds this target. It reports whether those Users are still as they were read.
+func (p *pass) noteSent(changes []change) (unchanged bool) {
+	unchanged = true
+	for _, ch := range changes {
+		for _, subject := range ch.added {
+			if p.sent == nil {
+				p.sent = map[rbacv1.Subject]access.Claim{}
+			}
+			holder := p.holders[subject]
+			p.sent[subject] = holder.Claim
+			p.Index.set(subject, entry{target: p.key})
+			if name, ok := userOf(subject); ok && (caches.SpecChanged(holder.User, p.caches.User(name)) || !p.ledger.Bindable(holder.User)) {
+				unchanged = false
 			}
 		}
-	})
+	}
+	return unchanged
 }
 
 // apply tries every change, whatever becomes of the others, and takes in those that succeed.
 func (p *pass) apply(ctx context.Context, changes []change) error {
 	writes, errs := make([]write, len(changes)), make([]error, len(changes))
-	var group sync.WaitGroup
-	slots := make(chan struct{}, writesAtOnce)
+	var group errgroup.Group
+	group.SetLimit(writesAtOnce)
 	for i := range changes {
-		slots <- struct{}{}
-		group.Go(func() {
+		group.Go(func() error {
 			writes[i], errs[i] = p.client.apply(ctx, changes[i])
-			<-slots
+			return nil
 		})
 	}
-	group.Wait()
+	_ = group.Wait() // errs has the outcomes.
 	for i, ch := range changes {
 		if apierrors.HasStatusCause(errs[i], corev1.NamespaceTerminatingCause) {
 			errs[i] = queue.ErrRetry // The cache of namespaces is about to agree.
 		} else if errs[i] == nil {
-			p.accept(ch, writes[i])
-			p.report(ctx, ch)
+			errs[i] = p.accept(ctx, ch, writes[i])
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (p *pass) accept(ch change, w write) {
-	name := ch.binding.Name
-	p.bindings = slices.DeleteFunc(p.bindings, func(binding *rbacv1.RoleBinding) bool { return binding.Name == name })
-	p.edit(p.target, func(s *state) {
-		if s.written == nil {
-			s.written = map[string]write{}
-		}
-		s.written[name] = w
-		delete(s.versions, name)
-		if !w.deleted {
-			p.bindings, s.versions[name] = append(p.bindings, w.binding), w.binding.ResourceVersion
-		}
-		for _, subject := range ch.removed {
-			if s.bound[subject] == name {
-				delete(s.bound, subject)
-			}
-		}
-		for _, subject := range ch.added {
-			s.bound[subject] = name
-		}
-		// A mutating webhook stored something else, or a finalizer is gone and the delete is still to
-		// come: the write's own event then starts from nothing.
-		if !w.deleted && (len(ch.binding.Subjects) == 0 || !slices.Equal(w.binding.Subjects, ch.binding.Subjects)) {
-			delete(s.versions, name)
-		}
-	})
+// accept takes in a write as the server stored it.
+func (p *pass) accept(ctx context.Context, ch change, w write) error {
+	var before, after []*rbacv1.RoleBinding
+	if i := slices.IndexFunc(p.bindings, func(binding *rbacv1.RoleBinding) bool { return binding.Name == ch.binding.Name }); i >= 0 {
+		before = append(before, p.bindings[i])
+		p.bindings = slices.Delete(p.bindings, i, i+1)
+	}
+	if !w.deleted {
+		after = append(after, w.binding)
+	}
+	p.bindings, p.written[ch.binding.Name] = byName(append(p.bindings, after...)), w
+	added, removed := p.Index.replace(p.key, before, after)
+	p.report(ctx, added, removed)
+
+	switch {
+	case w.deleted:
+	case !slices.Equal(w.binding.Subjects, ch.binding.Subjects):
+		p.todo.everyone = true
+		return fmt.Errorf("a webhook changed the subjects of binding %s", ch.binding.Name)
+	case len(w.binding.Subjects) == 0:
+		return queue.ErrRetry // Its finalizers are gone, and the delete is still to come.
+	}
+	return nil
 }
 
 // finish puts back what is left to do, and arms the timer for the next expiry.
 func (p *pass) finish(removalErr, additionErr error) {
+	for subject := range p.sent {
+		// One that is still wanted may yet turn out to have been stored.
+		if _, holds := p.holders[subject]; additionErr == nil || !holds {
+			if delete(p.sent, subject); p.Index.binding(p.key, subject) == "" {
+				p.Index.delete(p.key, subject)
+				p.notify(subject)
+			}
+		}
+	}
+	if len(p.sent) == 0 {
+		p.sent = nil
+	}
 	var next time.Time
 	for _, holder := range p.holders {
-		next = access.Earlier(next, holder.claim.Until)
+		next = access.Earlier(next, holder.Claim.Until)
 	}
-	missing := p.missing()
-	failed := additionErr != nil && !queue.Stale(additionErr)
+	missing := subjectsOf(p.missing())
 	p.edit(p.target, func(s *state) {
 		if !p.todo.everyone {
 			next = access.Earlier(next, s.nextExpiry)
 		}
-		s.nextExpiry, s.failure, s.syncing = next, nil, false
-		if failed {
-			s.failure = additionErr
-		}
-		if additionErr == nil {
-			s.sent = nil
-		}
+		s.nextExpiry, s.syncing = next, false
 		s.removal = s.removal || removalErr != nil
-		s.everyone = s.everyone || removalErr != nil || (additionErr != nil && p.todo.everyone)
+		s.everyone = s.everyone || removalErr != nil || (p.todo.everyone && (additionErr != nil || len(missing) > 0))
 		for _, subject := range missing {
 			if name, ok := userOf(subject); ok {
 				s.addUser(name)
-			} else {
-				s.everyone = true
 			}
 		}
-		if len(s.versions)+len(s.written)+len(s.users) == 0 && !s.everyone {
+		if len(p.bindings)+len(p.written)+len(s.users) == 0 && !s.everyone {
 			if delete(p.targets[p.target.Namespace], p.target); len(p.targets[p.target.Namespace]) == 0 {
 				delete(p.targets, p.target.Namespace)
 			}
 		}
 	})
 	p.Queue.AddAt(p.target, next)
-	if len(p.state.written) > 0 {
+	if len(p.written) > 0 {
 		p.Queue.AddAfter(p.target, caches.WatchGap)
-	}
-	if failed {
-		p.notify(missing)
 	}
 }

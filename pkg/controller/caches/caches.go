@@ -3,19 +3,18 @@
 package caches
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
@@ -30,7 +29,6 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 	admininformers "github.com/kuberoster/roster/pkg/generated/informers/externalversions/admin/v1"
-	adminlisters "github.com/kuberoster/roster/pkg/generated/listers/admin/v1"
 )
 
 // CRDs is the resource of CustomResourceDefinitions.
@@ -65,7 +63,7 @@ type Caches struct {
 	admissionBinding cache.TypedSharedIndexInformer[*admissionv1.ValidatingAdmissionPolicyBinding]
 	userCRD          cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
 
-	confirmations confirmations
+	verifier *verifier
 
 	all     []cache.SharedIndexInformer
 	running sync.WaitGroup
@@ -82,7 +80,7 @@ const LedgerKind = "ledger"
 // New makes the informers and starts none. There is no periodic resync: nothing depends on one.
 func New(clients Clients, directory string) *Caches {
 	c, kube := &Caches{}, clients.Kube
-	c.confirmations = confirmations{client: clients.Metadata, asking: semaphore.NewWeighted(1), upTo: utilcache.NewExpiring()}
+	c.verifier = newVerifier(clients.Metadata, c)
 	c.refused, c.refuse = context.WithCancelCause(context.Background())
 	c.Policy = access.Policy{Directory: directory, Cluster: cluster{c}}
 	const anywhere = metav1.NamespaceAll
@@ -176,6 +174,20 @@ func WatchChanges[T object](c *Caches, informer cache.TypedSharedIndexInformer[T
 	watch(c, informer, false, changed)
 }
 
+// WatchEach is Watch for a handler that needs only the object: as it is now, or as it was last.
+func WatchEach[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(T)) {
+	Watch(c, informer, func(before, after T) { changed(cmp.Or(after, before)) })
+}
+
+// WatchSpec is WatchEach without the changes to status, labels and the like.
+func WatchSpec[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(T)) {
+	Watch(c, informer, func(before, after T) {
+		if SpecChanged(before, after) {
+			changed(cmp.Or(after, before))
+		}
+	})
+}
+
 func watch[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], existing bool, changed func(before, after T)) {
 	var none T
 	registration, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerDetailedFuncs[T]{
@@ -199,11 +211,6 @@ func watch[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], exis
 	c.pending = append(c.pending, registration.HasSyncedChecker())
 }
 
-// UsersLister returns the lister of Users.
-func (c *Caches) UsersLister() adminlisters.UserLister {
-	return adminlisters.NewUserLister(c.Users.GetIndexer())
-}
-
 // Get returns a cached object, or nil.
 func Get[T object](informer cache.TypedSharedIndexInformer[T], name cache.ObjectName) T {
 	item, _, _ := informer.GetStore().GetByKey(name.String()) // An in-memory store returns no error.
@@ -225,7 +232,8 @@ func List[T object](informer cache.TypedSharedIndexInformer[T]) []T {
 // once, but none does if the object is deleted again while the watch is down.
 const WatchGap = 10 * time.Second
 
-// Newer reports whether resource version a is after b. One that cannot be compared is not.
+// Newer reports whether resource version a is after b. Both must be of one kind: each kind may have a
+// store, and so a counter, of its own.
 func Newer(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order > 0

@@ -3,6 +3,7 @@ package caches
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -39,6 +40,19 @@ func (v cluster) HasRole(namespace, name string) bool {
 	return Get(v.c.Roles, cache.NewObjectName(namespace, name)) != nil
 }
 
+// User returns nil if there is none.
+func (c *Caches) User(name cache.ObjectName) *adminv1.User {
+	if c.Uninstalling() {
+		return nil
+	}
+	return Get(c.Users, name)
+}
+
+// ServiceAccount returns nil if there is none.
+func (c *Caches) ServiceAccount(name cache.ObjectName) *corev1.ServiceAccount {
+	return Get(c.ServiceAccounts, name)
+}
+
 // Uninstalling reports whether the User CRD is going or gone. Then every User and Group counts as gone:
 // their watches may end before they have shown them all go.
 func (c *Caches) Uninstalling() bool { return c.BindingOwner() == nil }
@@ -52,8 +66,8 @@ func (c *Caches) BindingOwner() *metav1.OwnerReference {
 	return &metav1.OwnerReference{APIVersion: CRDs.GroupVersion().String(), Kind: "CustomResourceDefinition", Name: crd.Name, UID: crd.UID}
 }
 
-// WatchGuard calls changed when the answer of View.Guard may have changed.
-func (c *Caches) WatchGuard(changed func()) {
+// WatchInstallation calls changed when the admission policy, its binding or the User CRD changes.
+func (c *Caches) WatchInstallation(changed func()) {
 	WatchChanges(c, c.admissionPolicy, func(_, _ *admissionv1.ValidatingAdmissionPolicy) { changed() })
 	WatchChanges(c, c.admissionBinding, func(_, _ *admissionv1.ValidatingAdmissionPolicyBinding) { changed() })
 	WatchChanges(c, c.userCRD, func(_, _ *metav1.PartialObjectMetadata) { changed() })
@@ -90,15 +104,22 @@ func (c *Caches) WatchBindings(changed func(*rbacv1.RoleBinding)) {
 			changed(after)
 		}
 		if before != nil && isRosters(before) && (after == nil || before.RoleRef != after.RoleRef) {
-			gone := *before
-			gone.ResourceVersion = ""
-			changed(&gone)
+			changed(before)
 		}
 	}
 	Watch(c, c.RoleBindings, report)
 	Watch(c, c.ClusterRoleBindings, func(before, after *rbacv1.ClusterRoleBinding) {
 		report((*rbacv1.RoleBinding)(before), (*rbacv1.RoleBinding)(after))
 	})
+}
+
+// AllBindings returns all of Roster's bindings, in the form that WatchBindings describes.
+func (c *Caches) AllBindings() []*rbacv1.RoleBinding {
+	bindings := List(c.RoleBindings)
+	for _, binding := range List(c.ClusterRoleBindings) {
+		bindings = append(bindings, (*rbacv1.RoleBinding)(binding))
+	}
+	return slices.DeleteFunc(bindings, func(binding *rbacv1.RoleBinding) bool { return !isRosters(binding) })
 }
 
 // TargetOf returns what a binding gives.

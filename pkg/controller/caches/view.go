@@ -6,7 +6,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
@@ -21,7 +20,6 @@ type View struct {
 	// Policy answers from this view.
 	Policy access.Policy
 
-	synced     map[schema.GroupVersionResource]string
 	groups     map[cache.ObjectName]*adminv1.Group
 	namespaces map[string]*corev1.Namespace
 
@@ -29,9 +27,9 @@ type View struct {
 	admissionBinding *admissionv1.ValidatingAdmissionPolicyBinding
 }
 
-// View starts a view. Read Users only after it, so that they are at least as new as it says.
+// View starts a view.
 func (c *Caches) View() *View {
-	v := &View{cluster: cluster{c}, synced: c.synced(), groups: map[cache.ObjectName]*adminv1.Group{}, namespaces: map[string]*corev1.Namespace{}}
+	v := &View{cluster: cluster{c}, groups: map[cache.ObjectName]*adminv1.Group{}, namespaces: map[string]*corev1.Namespace{}}
 	v.Policy = access.Policy{Directory: c.Policy.Directory, Cluster: v}
 	name := cache.ObjectName{Name: admission.Name}
 	v.admissionPolicy, v.admissionBinding = Get(c.admissionPolicy, name), Get(c.admissionBinding, name)
@@ -45,17 +43,6 @@ func (v *View) Guard() (*metav1.OwnerReference, error) {
 		return nil, errors.New("the User CRD is not installed")
 	}
 	return owner, admission.Check(v.admissionPolicy, v.admissionBinding, v.Policy.Directory)
-}
-
-func (c *Caches) synced() map[schema.GroupVersionResource]string {
-	return map[schema.GroupVersionResource]string{
-		users:      c.Users.GetStore().LastStoreSyncResourceVersion(),
-		groups:     c.Groups.GetStore().LastStoreSyncResourceVersion(),
-		namespaces: c.Namespaces.GetStore().LastStoreSyncResourceVersion(),
-
-		admissionPolicies: c.admissionPolicy.GetStore().LastStoreSyncResourceVersion(),
-		admissionBindings: c.admissionBinding.GetStore().LastStoreSyncResourceVersion(),
-	}
 }
 
 // Group implements access.Cluster.

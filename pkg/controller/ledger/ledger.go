@@ -36,6 +36,9 @@ const unknownUID = "unknown"
 
 // Ledger knows which ServiceAccounts are live and which names are held.
 type Ledger struct {
+	// AccountChanged is told when the answer of Account may have changed, RecordChanged that of Recorded.
+	AccountChanged, RecordChanged func(cache.ObjectName)
+
 	configMaps corev1client.ConfigMapInterface
 	caches     *caches.Caches
 	clock      clock.WithTicker
@@ -47,12 +50,9 @@ type Ledger struct {
 	live map[cache.ObjectName]*corev1.ServiceAccount
 	held map[cache.ObjectName]departure
 	// unseen are ServiceAccounts that the controller made and the informer has yet to show.
-	unseen map[cache.ObjectName]creation
+	unseen map[cache.ObjectName]types.UID
 	// unrecorded are Roster's live ServiceAccounts that the stored list does not have yet.
-	unrecorded           sets.Set[cache.ObjectName]
-	failure              error
-	stillBound           func(cache.ObjectName) bool
-	onBindable, onRecord []func(cache.ObjectName)
+	unrecorded sets.Set[cache.ObjectName]
 }
 
 type departure struct {
@@ -62,74 +62,50 @@ type departure struct {
 	rosters bool
 }
 
-type creation struct {
-	uid     types.UID
-	version string
-}
-
-// New reads the stored list. The caches must be full.
+// New returns a Ledger that knows nothing until Load.
 func New(core corev1client.CoreV1Interface, c *caches.Caches, clock clock.WithTicker) *Ledger {
-	l := &Ledger{
+	return &Ledger{
 		configMaps: core.ConfigMaps(adminv1.SystemNamespace),
 		caches:     c,
 		clock:      clock,
 		queue:      queue.New(queue.Config[struct{}]{Name: "ledger", Clock: clock}),
 		live:       map[cache.ObjectName]*corev1.ServiceAccount{},
 		held:       map[cache.ObjectName]departure{},
-		unseen:     map[cache.ObjectName]creation{},
+		unseen:     map[cache.ObjectName]types.UID{},
 		unrecorded: sets.New[cache.ObjectName](),
-		stillBound: func(cache.ObjectName) bool { return false },
 	}
-	// The handler comes first, so that no deletion falls between it and the reading of the list.
-	caches.Watch(c, c.ServiceAccounts, l.observe)
-	for _, page := range caches.List(c.LedgerPages) {
+}
+
+// Load holds the names of those who left while no controller ran: whoever is on the stored list, or
+// among the names that are bound, and not in the cluster.
+func (l *Ledger) Load(bound []cache.ObjectName) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, name := range bound {
+		// Kubernetes takes any text as a subject's namespace, and the list is lines of text.
+		if l.caches.ServiceAccount(name) == nil && len(validation.IsDNS1123Label(name.Namespace)) == 0 {
+			l.depart(name, unknownUID, true)
+		}
+	}
+	for _, page := range caches.List(l.caches.LedgerPages) {
 		for _, e := range decode(page) {
-			if sa := caches.Get(c.ServiceAccounts, e.name); sa == nil || sa.UID != e.uid {
-				l.mu.Lock()
+			if sa := l.caches.ServiceAccount(e.name); sa == nil || sa.UID != e.uid {
 				l.depart(e.name, e.uid, true)
-				l.mu.Unlock()
 			}
 		}
 	}
-	caches.WatchChanges(c, c.LedgerPages, func(_, _ *corev1.ConfigMap) { l.dirty() })
-	caches.WatchChanges(c, c.Users, func(before, after *adminv1.User) {
-		// A new User makes someone else's ServiceAccount of that name, live or just gone, worth storing.
-		if before == nil {
-			if sa, held := l.Account(cache.MetaObjectToName(after)); sa != nil || held {
-				l.dirty()
-			}
-		}
-	})
-	c.WatchGuard(l.dirty)
-	l.dirty()
-	return l
+	l.Enqueue()
 }
 
-// OnBindable calls changed whenever the answer of Account may have changed for a name.
-func (l *Ledger) OnBindable(changed func(cache.ObjectName)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.onBindable = append(l.onBindable, changed)
-}
+// Enqueue asks for a sync. It leaves a moment for the binding write that someone is waiting on to go first.
+func (l *Ledger) Enqueue() { l.queue.AddAfter(struct{}{}, 10*time.Millisecond) }
 
-// HoldWhile prolongs a hold for as long as bound says that a binding has the name. Call it before Run.
-func (l *Ledger) HoldWhile(bound func(cache.ObjectName) bool) { l.stillBound = bound }
-
-// Tainted reports whether a new ServiceAccount of the name would inherit its predecessor's bindings.
-func (l *Ledger) Tainted(name cache.ObjectName) bool {
-	l.mu.RLock()
-	left, live := l.held[name], l.live[name]
-	l.mu.RUnlock()
-	// If live is still there, its deletion has reached the cache's store and not yet its handlers.
-	return live != nil || (left.rosters && l.stillBound(name))
-}
-
-// OnChange calls changed whenever the answer of Account or Recorded may have changed for a name.
-func (l *Ledger) OnChange(changed func(cache.ObjectName)) {
-	l.OnBindable(changed)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.onRecord = append(l.onRecord, changed)
+// UserChanged handles a User's event: someone else's ServiceAccount of that name, live or just gone,
+// is worth storing.
+func (l *Ledger) UserChanged(user *adminv1.User) {
+	if sa, held := l.Account(cache.MetaObjectToName(user)); held || (sa != nil && account.Owner(sa) == "") {
+		l.Enqueue()
+	}
 }
 
 // Account returns the ServiceAccount of a name, whoever made it, and whether the name is held.
@@ -152,57 +128,24 @@ func (l *Ledger) Recorded(name cache.ObjectName) (bool, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	if l.unrecorded.Has(name) {
-		return false, l.failure
+		return false, l.queue.Failure(struct{}{})
 	}
 	return true, nil
 }
 
-// WasBound holds a name that a binding has at start-up and no ServiceAccount does.
-func (l *Ledger) WasBound(name cache.ObjectName) {
-	// Kubernetes takes any text as a subject's namespace, and the list is lines of text.
-	if caches.Get(l.caches.ServiceAccounts, name) != nil || len(validation.IsDNS1123Label(name.Namespace)) > 0 {
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if _, held := l.held[name]; !held {
-		l.depart(name, unknownUID, true)
-	}
-}
-
-// Created tells the ledger of a ServiceAccount that the controller has just made, and reports whether
-// the informer has already shown it.
-func (l *Ledger) Created(sa *corev1.ServiceAccount) (seen bool) {
+// Created notes a ServiceAccount that the controller has just made, in case no event ever shows it.
+func (l *Ledger) Created(sa *corev1.ServiceAccount) {
 	name := cache.MetaObjectToName(sa)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if live := l.live[name]; (live != nil && live.UID == sa.UID) || l.held[name].uid == sa.UID {
-		return true
+	if live := l.live[name]; (live == nil || live.UID != sa.UID) && l.held[name].uid != sa.UID {
+		l.checkUnseen(name, sa.UID)
+		l.unseen[name] = sa.UID
 	}
-	l.unseen[name] = creation{sa.UID, sa.ResourceVersion}
-	return false
 }
 
-// Awaited reports whether the cache has yet to show the ServiceAccount that Created was told of. One
-// that came and went in a gap of the watch counts as a departure.
-func (l *Ledger) Awaited(name cache.ObjectName) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	made, waiting := l.unseen[name]
-	if !waiting {
-		return false
-	}
-	if caches.Behind(l.caches.ServiceAccounts, made.version) {
-		return true
-	}
-	delete(l.unseen, name)
-	if sa := caches.Get(l.caches.ServiceAccounts, name); sa == nil || sa.UID != made.uid {
-		l.depart(name, made.uid, true)
-	}
-	return false
-}
-
-func (l *Ledger) observe(before, after *corev1.ServiceAccount) {
+// ServiceAccountChanged handles a ServiceAccount's event.
+func (l *Ledger) ServiceAccountChanged(before, after *corev1.ServiceAccount) {
 	if !caches.SpecChanged(before, after) && account.Owner(before) == account.Owner(after) {
 		return
 	}
@@ -215,38 +158,33 @@ func (l *Ledger) observe(before, after *corev1.ServiceAccount) {
 	}
 	if after != nil {
 		l.live[name] = after
-		if l.unseen[name].uid == after.UID {
-			delete(l.unseen, name)
-		}
+		l.checkUnseen(name, after.UID)
 		if account.Owner(after) != "" {
 			l.unrecorded.Insert(name)
 		}
 		if l.stores(name, account.Owner(after) != "") {
-			l.dirty()
+			l.Enqueue()
 		}
 	}
-	listeners := l.onBindable
 	l.mu.Unlock()
-	notify(listeners, name)
+	l.AccountChanged(name)
+}
+
+// checkUnseen holds the name if this ServiceAccount follows one that came and went while the watch was
+// down. It needs l.mu.
+func (l *Ledger) checkUnseen(name cache.ObjectName, uid types.UID) {
+	if made, waiting := l.unseen[name]; waiting && made != uid {
+		l.depart(name, made, true)
+	}
+	delete(l.unseen, name)
 }
 
 // depart needs l.mu.
 func (l *Ledger) depart(name cache.ObjectName, uid types.UID, rosters bool) {
 	l.held[name] = departure{uid: uid, until: l.clock.Now().Add(Window), rosters: rosters || l.held[name].rosters}
-	l.dirty()
+	l.Enqueue()
 }
 
 func (l *Ledger) stores(name cache.ObjectName, rosters bool) bool {
 	return rosters || caches.Get(l.caches.Users, name) != nil
-}
-
-// dirty leaves a moment for the binding write that someone is waiting on to go first.
-func (l *Ledger) dirty() { l.queue.AddAfter(struct{}{}, 10*time.Millisecond) }
-
-func notify(listeners []func(cache.ObjectName), names ...cache.ObjectName) {
-	for _, name := range names {
-		for _, changed := range listeners {
-			changed(name)
-		}
-	}
 }

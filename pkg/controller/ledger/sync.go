@@ -15,7 +15,6 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/controller/caches"
-	"github.com/kuberoster/roster/pkg/controller/queue"
 	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
@@ -38,56 +37,39 @@ func (l *Ledger) sync(ctx context.Context) (size int, err error) {
 		return 0, nil
 	}
 	now := l.clock.Now()
-	l.prolong(now)
 	wanted, recording, next := l.wanted(now)
 	size = len(wanted)
 	l.queue.AddAt(struct{}{}, next)
 	for _, page := range changedPages(caches.List(l.caches.LedgerPages), wanted, *owner) {
 		err = errors.Join(err, l.write(ctx, page))
 	}
-	if err != nil && queue.Stale(err) {
+	if err != nil {
 		return size, err
 	}
 
-	var recorded, released []cache.ObjectName
+	var released []cache.ObjectName
 	l.mu.Lock()
-	l.failure = err
 	for _, e := range recording {
-		if sa := l.live[e.name]; err == nil && sa != nil && sa.UID == e.uid {
+		if sa := l.live[e.name]; sa != nil && sa.UID == e.uid {
 			l.unrecorded.Delete(e.name)
 		}
-		recorded = append(recorded, e.name)
 	}
 	// A name is released only once it is off the list. Otherwise a restart would hold it again, and
 	// take access from a successor who already has it.
 	for name, left := range l.held {
-		if err == nil && !now.Before(left.until) {
+		if !now.Before(left.until) {
 			delete(l.held, name)
 			released = append(released, name)
 		}
 	}
-	onRecord, onBindable := l.onRecord, l.onBindable
 	l.mu.Unlock()
-	notify(onRecord, recorded...)
-	notify(onBindable, released...)
-	return size, err
-}
-
-// prolong keeps a name held while the removal of its subject is failing.
-func (l *Ledger) prolong(now time.Time) {
-	l.mu.RLock()
-	due := maps.Clone(l.held)
-	l.mu.RUnlock()
-	for name, left := range due {
-		if left.rosters && !now.Before(left.until) && l.stillBound(name) {
-			l.mu.Lock()
-			if l.held[name] == left {
-				left.until = now.Add(time.Second)
-				l.held[name] = left
-			}
-			l.mu.Unlock()
-		}
+	for _, e := range recording {
+		l.RecordChanged(e.name)
 	}
+	for _, name := range released {
+		l.AccountChanged(name)
+	}
+	return size, nil
 }
 
 // wanted returns what the list should hold, which of that is new, and when the next hold ends.

@@ -91,15 +91,13 @@ func (o *order[T]) Pop() T {
 	}
 }
 
-// synced notes the end of a sync, and reports whether a removal is still to be done.
-func (o *order[T]) synced(key T, succeeded bool) bool {
-	waits := !succeeded && o.Removal(key)
-	if !waits {
+// synced notes the end of a sync. A removal that is still to be done keeps its age.
+func (o *order[T]) synced(key T, succeeded bool) {
+	if succeeded || !o.Removal(key) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		delete(o.removalSince, key)
 	}
-	return waits
 }
 
 func (o *order[T]) removalQueued() bool {

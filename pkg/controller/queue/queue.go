@@ -42,25 +42,20 @@ type Config[T comparable] struct {
 	Namespace func(T) string
 }
 
-// Queue is a workqueue and the workers that drain it.
+// Queue is a workqueue that also remembers why each key's last sync failed.
 type Queue[T comparable] struct {
 	workqueue.TypedRateLimitingInterface[T]
-	name    string
-	clock   clock.WithTicker
-	limiter workqueue.TypedRateLimiter[T]
 	order   *order[T]
+	limiter workqueue.TypedRateLimiter[T]
+
+	failures sync.Map
 }
 
 // New returns an empty Queue.
 func New[T comparable](config Config[T]) *Queue[T] {
-	q := &Queue[T]{
-		name:    config.Name,
-		clock:   config.Clock,
-		limiter: workqueue.NewTypedItemExponentialFailureRateLimiter[T](firstRetry, slowestRetry),
-		order:   newOrder(config),
-	}
-	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: q.name, Clock: q.clock, Queue: q.order})
-	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: q.name, Clock: q.clock, Queue: ordered})
+	q := &Queue[T]{order: newOrder(config), limiter: workqueue.NewTypedItemExponentialFailureRateLimiter[T](firstRetry, slowestRetry)}
+	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: config.Name, Clock: config.Clock, Queue: q.order})
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: config.Name, Clock: config.Clock, Queue: ordered})
 	q.TypedRateLimitingInterface = workqueue.NewTypedRateLimitingQueueWithConfig(q.limiter, workqueue.TypedRateLimitingQueueConfig[T]{DelayingQueue: delaying})
 	return q
 }
@@ -69,62 +64,83 @@ func New[T comparable](config Config[T]) *Queue[T] {
 // earliest timer, so every sync must ask again.
 func (q *Queue[T]) AddAt(key T, at time.Time) {
 	if !at.IsZero() {
-		q.AddAfter(key, min(at.Sub(q.clock.Now()), longestSleep))
+		q.AddAfter(key, min(at.Sub(q.order.Clock.Now()), longestSleep))
 	}
 }
 
-// Run syncs keys until ctx ends, and returns when its workers have.
+// AddRateLimited queues a key whose sync failed. A removal never waits long.
+func (q *Queue[T]) AddRateLimited(key T) {
+	delay := q.limiter.When(key)
+	if q.order.Removal(key) {
+		delay = min(delay, slowestRemoval)
+	}
+	q.AddAfter(key, delay)
+}
+
+// Done marks the end of a key's sync.
+func (q *Queue[T]) Done(key T) {
+	q.TypedRateLimitingInterface.Done(key)
+	q.order.finished()
+}
+
+// Run is the worker loop of controller.go, for the other loops.
 func (q *Queue[T]) Run(ctx context.Context, workers int, syncHandler func(context.Context, T) error) {
-	var group sync.WaitGroup
+	var running sync.WaitGroup
 	for range workers {
-		group.Go(func() {
-			for q.processNextWorkItem(ctx, syncHandler) {
+		running.Go(func() {
+			for key, shutdown := q.Get(); !shutdown; key, shutdown = q.Get() {
+				if q.Attempt(ctx, key, syncHandler) != nil {
+					q.AddRateLimited(key)
+				} else {
+					q.Forget(key)
+				}
+				q.Done(key)
 			}
 		})
 	}
 	<-ctx.Done()
 	q.ShutDown()
-	group.Wait()
+	running.Wait()
 }
 
-func (q *Queue[T]) processNextWorkItem(ctx context.Context, syncHandler func(context.Context, T) error) bool {
-	key, shutdown := q.Get()
-	if shutdown {
-		return false
-	}
-	defer q.order.finished()
-	defer q.Done(key)
+// Attempt runs one sync within a time limit. It counts the outcome, and logs and remembers a failure.
+func (q *Queue[T]) Attempt(ctx context.Context, key T, syncHandler func(context.Context, T) error) (err error) {
 	if ctx.Err() != nil {
-		return false
+		return ctx.Err()
 	}
-
 	syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
-	err := syncHandler(syncCtx, key)
-	cancel()
-	removalWaits := q.order.synced(key, err == nil)
-	switch {
-	case err == nil:
-		metrics.Synced(q.name, "success")
-		q.Forget(key)
-		return true
+	defer cancel()
+	if q.order.Removal(key) {
+		err = syncHandler(syncCtx, key)
+	} else {
+		err = q.GiveWay(syncCtx, key, func(ctx context.Context) error { return syncHandler(ctx, key) })
+	}
+	q.order.synced(key, err == nil)
+
+	switch loop := q.order.Name; {
 	case ctx.Err() != nil:
-		return false
+	case err == nil:
+		metrics.Synced(loop, "success")
+		q.failures.Delete(key)
 	case Stale(err):
-		metrics.Synced(q.name, "retry")
-		klog.FromContext(ctx).V(4).Info("Retrying", "loop", q.name, "key", key, "cause", err)
+		metrics.Synced(loop, "retry")
+		klog.FromContext(ctx).V(4).Info("Retrying", "loop", loop, "key", key, "cause", err)
 	default:
-		metrics.Synced(q.name, "error")
-		klog.FromContext(ctx).Error(err, "Sync failed and will be retried", "loop", q.name, "key", key)
+		metrics.Synced(loop, "error")
+		klog.FromContext(ctx).Error(err, "Sync failed and will be retried", "loop", loop, "key", key)
+		q.failures.Store(key, err)
 	}
-	delay := q.limiter.When(key)
-	if removalWaits {
-		delay = min(delay, slowestRemoval)
-	}
-	q.AddAfter(key, delay)
-	return true
+	return err
 }
 
-// GiveWay runs a part of a sync that adds access. If that hangs, on a webhook say, while a removal waits
+// Failure returns why a key's syncs are failing, or nil.
+func (q *Queue[T]) Failure(key T) error {
+	stored, _ := q.failures.Load(key)
+	err, _ := stored.(error)
+	return err
+}
+
+// GiveWay runs a sync, or the part of one, that adds access. If that hangs, on a webhook say, while a removal waits
 // for a worker or for this key, it is cancelled and tried again later.
 func (q *Queue[T]) GiveWay(ctx context.Context, key T, add func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)

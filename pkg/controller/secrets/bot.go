@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -69,7 +68,7 @@ func (c *Controller) Condition(user *adminv1.User) []metav1.Condition {
 	return []metav1.Condition{condition}
 }
 
-func (c *Controller) syncBot(ctx context.Context, view *caches.View, name cache.ObjectName, user *adminv1.User, now time.Time) error {
+func (c *Controller) syncBot(ctx context.Context, name cache.ObjectName, user *adminv1.User, now time.Time) error {
 	c.mu.Lock()
 	before := c.bots[name]
 	delete(c.bots, name)
@@ -83,7 +82,7 @@ func (c *Controller) syncBot(ctx context.Context, view *caches.View, name cache.
 		return queue.ErrRetry
 	}
 
-	after, err := c.refresh(ctx, view, user, now)
+	after, err := c.refresh(ctx, user, now)
 	switch {
 	case errors.Is(err, errConflict):
 		// Others' Secrets are not watched, so only a retry can find this one gone.
@@ -96,19 +95,19 @@ func (c *Controller) syncBot(ctx context.Context, view *caches.View, name cache.
 		c.mu.Lock()
 		c.bots[name] = after
 		c.mu.Unlock()
-		c.onChange(name)
+		c.Changed(name)
 	}
 	return err
 }
 
 // refresh issues a kubeconfig unless the one in place is good. It has no outcome while the User waits
 // for its first ServiceAccount.
-func (c *Controller) refresh(ctx context.Context, view *caches.View, user *adminv1.User, now time.Time) (bot, error) {
+func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.Time) (bot, error) {
 	name := cache.MetaObjectToName(user)
 	if reason := access.Inactive(user, now); reason != "" {
 		return bot{reason: reason}, nil
 	}
-	c.queue.AddAt(name, access.End(user.Spec.ExpiresAt))
+	c.Queue.AddAt(name, access.End(user.Spec.ExpiresAt))
 	if c.address.Unknown != nil {
 		return waiting(reasonClusterURLMissing, c.address.Unknown)
 	}
@@ -120,7 +119,7 @@ func (c *Controller) refresh(ctx context.Context, view *caches.View, user *admin
 		return bot{}, nil
 	}
 	if renewal, good := c.renewal(secret, user, sa, now); good {
-		c.queue.AddAt(name, renewal)
+		c.Queue.AddAt(name, renewal)
 		return bot{reason: reasonIssued}, nil
 	}
 
@@ -130,11 +129,7 @@ func (c *Controller) refresh(ctx context.Context, view *caches.View, user *admin
 	if c.attempts.IsInBackOffSinceUpdate(attempt, now) {
 		return bot{}, queue.ErrRetry
 	}
-	var outcome bot
-	err := c.queue.GiveWay(ctx, name, func(ctx context.Context) (err error) {
-		outcome, err = c.replace(ctx, view, user, sa, now)
-		return err
-	})
+	outcome, err := c.replace(ctx, user, sa, now)
 	c.attempts.GC()
 	c.attempts.Next(attempt, c.clock.Now())
 	return outcome, err
@@ -146,10 +141,10 @@ func waiting(reason string, cause error) (bot, error) {
 }
 
 // replace reads the Secret from the server: the cache has only Roster's own, and only in part.
-func (c *Controller) replace(ctx context.Context, view *caches.View, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+func (c *Controller) replace(ctx context.Context, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
 	secret, err := c.clients.Kube.CoreV1().Secrets(user.Namespace).Get(ctx, user.Spec.KubeconfigSecret.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return c.issueFirst(ctx, view, user, sa, now)
+		return c.issueFirst(ctx, user, sa, now)
 	}
 	if err != nil {
 		return bot{}, fmt.Errorf("reading the Secret: %w", err)
@@ -170,16 +165,13 @@ func (c *Controller) replace(ctx context.Context, view *caches.View, user *admin
 }
 
 // issueFirst adds access, so the admission policy must have been in force when the User asked for it.
-func (c *Controller) issueFirst(ctx context.Context, view *caches.View, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+func (c *Controller) issueFirst(ctx context.Context, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+	view := c.caches.View()
 	if _, err := view.Guard(); err != nil {
 		return waiting(adminv1.ReasonPolicyMissing, err)
 	}
-	doubts := view.Doubts(user, access.Claim{}, "")
-	if err := c.caches.Confirm(ctx, doubts); err != nil {
+	if _, err := view.Verify(ctx, "", []caches.Holder{{User: user}}); err != nil {
 		return bot{}, err
-	}
-	if slices.ContainsFunc(doubts, func(doubt caches.Doubt) bool { return !c.caches.Confirmed(doubt) }) {
-		return bot{}, queue.ErrRetry
 	}
 	return c.issue(ctx, nil, user, sa, now)
 }

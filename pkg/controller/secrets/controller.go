@@ -36,68 +36,72 @@ type Address struct {
 
 // Controller is keyed by User.
 type Controller struct {
+	// Changed is told when the answer of Condition may have changed.
+	Changed func(cache.ObjectName)
+	Queue   *queue.Queue[cache.ObjectName]
+
 	clients  caches.Clients
 	sessions session.Store
 	caches   *caches.Caches
 	ledger   *ledger.Ledger
 	address  Address
 	clock    clock.WithTicker
-	queue    *queue.Queue[cache.ObjectName]
-	onChange func(cache.ObjectName)
 	attempts *flowcontrol.Backoff
 
 	mu   sync.Mutex
 	bots map[cache.ObjectName]bot
 }
 
-// New returns a Controller with its handlers registered. The caches must be full.
+// New returns a Controller with nothing queued.
 func New(clients caches.Clients, c *caches.Caches, l *ledger.Ledger, address Address, clock clock.WithTicker) *Controller {
 	controller := &Controller{
 		clients: clients, sessions: session.Store{Core: clients.Kube.CoreV1()}, caches: c, ledger: l, address: address, clock: clock,
-		onChange: func(cache.ObjectName) {},
 		attempts: flowcontrol.NewBackOff(200*time.Millisecond, 20*time.Second),
 		bots:     map[cache.ObjectName]bot{},
 	}
 	controller.attempts.Clock = clock
-	controller.queue = queue.New(queue.Config[cache.ObjectName]{Name: "credentials", Clock: clock, Namespace: queue.NamespaceOf, Removal: controller.isRemoval})
-	caches.Watch(c, c.Secrets, func(before, after *corev1.Secret) {
-		for _, secret := range []*corev1.Secret{before, after} {
-			if secret != nil && caches.UserOfSecret(secret).Name != "" {
-				controller.queue.Add(caches.UserOfSecret(secret))
-			}
-		}
-	})
-	caches.Watch(c, c.Users, func(before, after *adminv1.User) {
-		if name := cache.MetaObjectToName(cmp.Or(after, before)); before != nil && before.Spec.KubeconfigSecret != nil && caches.SpecChanged(before, after) {
-			controller.queue.Add(name)
-		} else if caches.SpecChanged(before, after) {
-			controller.enqueue(name)
-		}
-	})
-	l.OnChange(controller.enqueue)
-	c.WatchGuard(func() {
-		for _, user := range caches.List(c.Users) {
-			controller.enqueue(cache.MetaObjectToName(user))
-		}
-	})
+	controller.Queue = queue.New(queue.Config[cache.ObjectName]{Name: "credentials", Clock: clock, Namespace: queue.NamespaceOf, Removal: controller.isRemoval})
 	return controller
 }
 
-// enqueue passes over the many Users who have no Secret and ask for none.
-func (c *Controller) enqueue(name cache.ObjectName) {
-	if user := caches.Get(c.caches.Users, name); (user != nil && user.Spec.KubeconfigSecret != nil) || len(c.caches.SecretsOf(name)) > 0 {
-		c.queue.Add(name)
+// SecretChanged handles the event of one of Roster's Secrets.
+func (c *Controller) SecretChanged(before, after *corev1.Secret) {
+	for _, secret := range []*corev1.Secret{before, after} {
+		if secret != nil && caches.UserOfSecret(secret).Name != "" {
+			c.Queue.Add(caches.UserOfSecret(secret))
+		}
 	}
 }
 
-// OnChange calls changed whenever the answer of Condition may have changed. Call it before Run.
-func (c *Controller) OnChange(changed func(cache.ObjectName)) { c.onChange = changed }
+// UserChanged handles a User's event.
+func (c *Controller) UserChanged(before, after *adminv1.User) {
+	switch name := cache.MetaObjectToName(cmp.Or(after, before)); {
+	case !caches.SpecChanged(before, after):
+	case before != nil && before.Spec.KubeconfigSecret != nil:
+		c.Queue.Add(name)
+	default:
+		c.Enqueue(name)
+	}
+}
+
+// Enqueue passes over the many Users who have no Secret and ask for none.
+func (c *Controller) Enqueue(name cache.ObjectName) {
+	if user := caches.Get(c.caches.Users, name); (user != nil && user.Spec.KubeconfigSecret != nil) || len(c.caches.SecretsOf(name)) > 0 {
+		c.Queue.Add(name)
+	}
+}
+
+// EnqueueAll is Enqueue for every User.
+func (c *Controller) EnqueueAll() {
+	for _, user := range caches.List(c.caches.Users) {
+		c.Enqueue(cache.MetaObjectToName(user))
+	}
+}
 
 // Run syncs until ctx ends, and returns when its workers have.
-func (c *Controller) Run(ctx context.Context, workers int) { c.queue.Run(ctx, workers, c.sync) }
+func (c *Controller) Run(ctx context.Context, workers int) { c.Queue.Run(ctx, workers, c.sync) }
 
 func (c *Controller) sync(ctx context.Context, name cache.ObjectName) error {
-	view := c.caches.View()
 	user, now := caches.Get(c.caches.Users, name), c.clock.Now()
 	var errs []error
 	for _, secret := range c.caches.SecretsOf(name) {
@@ -110,7 +114,7 @@ func (c *Controller) sync(ctx context.Context, name cache.ObjectName) error {
 		}
 		errs = append(errs, err)
 	}
-	return errors.Join(append(errs, c.syncBot(ctx, view, name, user, now))...)
+	return errors.Join(append(errs, c.syncBot(ctx, name, user, now))...)
 }
 
 // obsolete returns why a Secret should go, or "". The sessions of a deleted ServiceAccount are left to
@@ -118,11 +122,14 @@ func (c *Controller) sync(ctx context.Context, name cache.ObjectName) error {
 func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *adminv1.User, now time.Time) (string, error) {
 	name := caches.UserOfSecret(secret)
 	if s := session.FromSecret(secret); s != nil {
-		cause := ended(s, user, now)
-		if cause == "" {
-			c.queue.AddAt(name, s.Expires)
+		if !now.Before(s.Expires) {
+			return "the session has expired", nil
 		}
-		return cause, nil
+		if s.Origin == session.OriginBot && !wantsKubeconfig(user, now) {
+			return "the User no longer has a kubeconfigSecret", nil
+		}
+		c.Queue.AddAt(name, s.Expires)
+		return "", nil
 	}
 
 	if _, owner := account.OwnerOf(secret); user == nil || user.UID != owner {
@@ -139,18 +146,6 @@ func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *
 	return "", nil
 }
 
-// ended returns why a session should go, or "". user may be nil.
-func ended(s *session.Session, user *adminv1.User, now time.Time) string {
-	switch {
-	case !now.Before(s.Expires):
-		return "the session has expired"
-	case s.Origin == session.OriginBot && !wantsKubeconfig(user, now):
-		return "the User no longer has a kubeconfigSecret"
-	default:
-		return ""
-	}
-}
-
 func wantsKubeconfig(user *adminv1.User, now time.Time) bool {
 	return user != nil && access.Inactive(user, now) == "" && user.Spec.KubeconfigSecret != nil
 }
@@ -159,9 +154,6 @@ func wantsKubeconfig(user *adminv1.User, now time.Time) bool {
 func (c *Controller) isRemoval(name cache.ObjectName) bool {
 	return !wantsKubeconfig(caches.Get(c.caches.Users, name), c.clock.Now())
 }
-
-// OldestRemoval returns how long the oldest sync that can only delete has waited.
-func (c *Controller) OldestRemoval() time.Duration { return c.queue.OldestRemoval() }
 
 func (c *Controller) delete(ctx context.Context, secret *corev1.Secret, cause string) error {
 	err := c.clients.Kube.CoreV1().Secrets(secret.Namespace).Delete(ctx, secret.Name, *metav1.NewRVDeletionPrecondition(secret.ResourceVersion))

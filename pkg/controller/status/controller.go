@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
@@ -26,16 +25,20 @@ import (
 const (
 	// longestYield bounds how long one write waits for the other loops.
 	longestYield = time.Second
+	// recheck is how soon a User who waits on another loop is looked at again, should that loop fail or hang.
+	recheck = time.Second
 	// memberCountDelay lets a burst of joins cost one count and one write.
 	memberCountDelay = 500 * time.Millisecond
 )
 
 // Sources are the loops whose work status describes.
 type Sources struct {
-	Caches      *caches.Caches
-	Ledger      *ledger.Ledger
-	Bindings    *bindings.Controller
-	Credentials *secrets.Controller
+	Caches *caches.Caches
+	// Accounts is the User loop's queue.
+	Accounts *queue.Queue[cache.ObjectName]
+	Ledger   *ledger.Ledger
+	Bindings *bindings.Controller
+	Secrets  *secrets.Controller
 }
 
 // Controller writes status.
@@ -45,63 +48,40 @@ type Controller struct {
 	recorder      record.EventRecorder
 	clock         clock.WithTicker
 	users, groups *queue.Queue[cache.ObjectName]
-	accountsIdle  func() <-chan struct{}
 
-	mu sync.Mutex
-	// accountFailures say why a User's ServiceAccount could not be written.
-	accountFailures map[cache.ObjectName]error
 	// superseded is the resourceVersion of a cached User whose status this loop has since replaced.
-	superseded map[cache.ObjectName]string
-	// unsettled are Users that may be waiting on a namespace that only a glob or selector picks.
-	unsettled sets.Set[cache.ObjectName]
+	superseded sync.Map
 }
 
-// New returns a Controller with its handlers registered. The caches must be full.
+// New returns a Controller with nothing queued.
 func New(client adminclient.AdminV1Interface, sources Sources, recorder record.EventRecorder, clock clock.WithTicker) *Controller {
 	newQueue := func(name string) *queue.Queue[cache.ObjectName] {
 		return queue.New(queue.Config[cache.ObjectName]{Name: name, Clock: clock, Namespace: queue.NamespaceOf})
 	}
-	c := &Controller{
+	return &Controller{
 		Sources: sources, client: client, recorder: recorder, clock: clock,
 		users: newQueue("user-status"), groups: newQueue("group-status"),
-		accountFailures: map[cache.ObjectName]error{}, superseded: map[cache.ObjectName]string{}, unsettled: sets.New[cache.ObjectName](),
 	}
-	c.Ledger.OnChange(c.users.Add)
-	c.Bindings.OnChange(c.users.Add)
-	c.Credentials.OnChange(c.users.Add)
-	caches.Watch(c.Caches, c.Caches.Users, c.userChanged)
-	caches.Watch(c.Caches, c.Caches.Groups, c.groupChanged)
-	c.Caches.WatchRoles(func(role access.Target) { c.enqueueHolders(c.Caches.NameRole(role.Kind, role.Role)) })
-	c.Caches.WatchNamespaces(c.namespaceChanged)
-	return c
 }
 
-// Run writes status until ctx ends, and returns when its workers have. accountsIdle signals that the
-// User loop has nothing to do.
-func (c *Controller) Run(ctx context.Context, workers int, accountsIdle func() <-chan struct{}) {
-	c.accountsIdle = accountsIdle
+// Run writes status until ctx ends, and returns when its workers have.
+func (c *Controller) Run(ctx context.Context, workers int) {
 	var group sync.WaitGroup
 	group.Go(func() { c.groups.Run(ctx, max(1, workers/4), c.syncGroup) })
 	c.users.Run(ctx, workers, c.syncUser)
 	group.Wait()
 }
 
-// AccountSynced tells the loop how the User loop's last sync of a name went.
-func (c *Controller) AccountSynced(name cache.ObjectName, err error) {
-	c.mu.Lock()
-	_, failed := c.accountFailures[name]
-	if err == nil {
-		delete(c.accountFailures, name)
-	} else if !queue.Stale(err) {
-		c.accountFailures[name], failed = err, true
-	}
-	c.mu.Unlock()
-	if failed {
-		c.users.Add(name)
-	}
+// EnqueueUser has a User's status looked at again.
+func (c *Controller) EnqueueUser(name cache.ObjectName) { c.users.Add(name) }
+
+// RoleChanged handles a role that appears or goes.
+func (c *Controller) RoleChanged(role access.Target) {
+	c.enqueueHolders(c.Caches.NameRole(role.Kind, role.Role))
 }
 
-func (c *Controller) userChanged(before, after *adminv1.User) {
+// UserChanged handles a User's event.
+func (c *Controller) UserChanged(before, after *adminv1.User) {
 	c.users.Add(cache.MetaObjectToName(cmp.Or(after, before)))
 	if !caches.SpecChanged(before, after) {
 		return
@@ -115,7 +95,8 @@ func (c *Controller) userChanged(before, after *adminv1.User) {
 	}
 }
 
-func (c *Controller) groupChanged(before, after *adminv1.Group) {
+// GroupChanged handles a Group's event.
+func (c *Controller) GroupChanged(before, after *adminv1.Group) {
 	group := cmp.Or(after, before)
 	c.groups.Add(cache.MetaObjectToName(group))
 	if caches.SpecChanged(before, after) {
@@ -123,14 +104,9 @@ func (c *Controller) groupChanged(before, after *adminv1.Group) {
 	}
 }
 
-func (c *Controller) namespaceChanged(namespace string) {
+// NamespaceChanged handles a namespace that appears, goes or changes its labels.
+func (c *Controller) NamespaceChanged(namespace string) {
 	c.enqueueHolders(c.Caches.NameNamespace(namespace))
-	c.mu.Lock()
-	unsettled := c.unsettled.UnsortedList()
-	c.mu.Unlock()
-	for _, name := range unsettled {
-		c.users.Add(name)
-	}
 }
 
 func (c *Controller) enqueueHolders(holders caches.Holders) {
@@ -144,5 +120,5 @@ func (c *Controller) enqueueHolders(holders caches.Holders) {
 }
 
 func (c *Controller) yield(ctx context.Context) {
-	queue.Yield(ctx, longestYield, c.accountsIdle, c.Bindings.EditsIdle, c.Bindings.Queue.Idle)
+	queue.Yield(ctx, longestYield, c.Accounts.Idle, c.Bindings.Users.Idle, c.Bindings.Queue.Idle)
 }

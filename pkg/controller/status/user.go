@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/identity/account"
 )
@@ -22,39 +20,32 @@ import (
 // written: that would double the writes, and flap Ready for every new namespace.
 var underWay = metav1.Condition{}
 
+// waiting are the reasons that another loop will clear.
+var waiting = []string{adminv1.ReasonPending, adminv1.ReasonFailed, adminv1.ReasonPolicyMissing}
+
 func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error {
 	c.yield(ctx)
 	user := caches.Get(c.Caches.Users, name)
-	c.mu.Lock()
-	superseded := user != nil && c.superseded[name] != "" && c.superseded[name] == user.ResourceVersion
-	if !superseded {
-		delete(c.superseded, name)
+	if version, _ := c.superseded.Load(name); user != nil && version == user.ResourceVersion {
+		return nil
 	}
-	failure := c.accountFailures[name]
-	// Noted before looking, so that no namespace's event falls in between.
-	if c.unsettled.Insert(name); user == nil {
-		c.unsettled.Delete(name)
-	}
-	c.mu.Unlock()
-	if user == nil || superseded {
+	if c.superseded.Delete(name); user == nil {
 		return nil
 	}
 
 	now := c.clock.Now()
 	resolution := c.Caches.Policy.ResolveUser(user, now)
 	c.users.AddAt(name, resolution.Next)
-	ready, hasAccount := c.readiness(user, resolution, failure, now)
-	if ready.Status == metav1.ConditionTrue || !slices.ContainsFunc(resolution.Entitlements, byPattern) {
-		c.mu.Lock()
-		c.unsettled.Delete(name)
-		c.mu.Unlock()
+	ready, hasAccount := c.readiness(user, resolution, now)
+	if ready == underWay || slices.Contains(waiting, ready.Reason) {
+		c.users.AddAfter(name, recheck)
 	}
 	if ready == underWay {
 		return nil
 	}
 	conditions := []metav1.Condition{ready, grantsResolved(resolution)}
 	if user.Spec.KubeconfigSecret != nil {
-		conditions = append(conditions, c.Credentials.Condition(user)...)
+		conditions = append(conditions, c.Secrets.Condition(user)...)
 	}
 	status := adminv1.UserStatus{ObservedGeneration: user.Generation, Conditions: stamp(conditions, user.Status.Conditions, user.Generation, now)}
 	if hasAccount {
@@ -71,36 +62,34 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 		return fmt.Errorf("writing the User's status: %w", err)
 	}
 	if stored.ResourceVersion != user.ResourceVersion {
-		c.mu.Lock()
-		c.superseded[name] = user.ResourceVersion
-		c.mu.Unlock()
+		c.superseded.Store(name, user.ResourceVersion)
 	}
 	c.warn(user, user.Status.Conditions, status.Conditions)
 	return nil
 }
 
-func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution, failure error, now time.Time) (_ metav1.Condition, hasAccount bool) {
+func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution, now time.Time) (_ metav1.Condition, hasAccount bool) {
 	name := cache.MetaObjectToName(user)
 	sa, held := c.Ledger.Account(name)
 	recorded, ledgerErr := c.Ledger.Recorded(name)
 	hasAccount = sa != nil && account.BelongsTo(sa, user)
 
-	switch inactive := access.Inactive(user, now); {
+	switch state, failure := account.StateOf(user, sa, now), c.Accounts.Failure(name); {
 	case failure != nil:
 		return notReady(adminv1.ReasonFailed, failure.Error()), hasAccount
-	case inactive != "" && hasAccount:
+	case state != account.Active && hasAccount:
 		return underWay, true
-	case inactive == adminv1.ReasonExpired:
-		return notReady(inactive, "spec.expiresAt has passed"), false
-	case inactive != "":
-		return notReady(inactive, "the User is suspended or being deleted"), false
-	case account.Reserved(user.Name):
-		return notReady(adminv1.ReasonServiceAccountConflict, "the ServiceAccount named default belongs to Kubernetes; give the User another name"), false
-	case sa != nil && account.Owner(sa) == "":
-		return notReady(adminv1.ReasonServiceAccountConflict, "a ServiceAccount of this name exists and Roster did not make it; delete it or give the User another name"), false
+	case state == account.Expired:
+		return notReady(string(state), "spec.expiresAt has passed"), false
+	case state == account.Inactive:
+		return notReady(string(state), "the User is suspended or being deleted"), false
+	case state == account.Conflict && account.Reserved(user.Name):
+		return notReady(string(state), "the ServiceAccount named default belongs to Kubernetes; give the User another name"), false
+	case state == account.Conflict:
+		return notReady(string(state), "a ServiceAccount of this name exists and Roster did not make it; delete it or give the User another name"), false
 	case sa != nil && sa.DeletionTimestamp != nil:
 		return notReady(adminv1.ReasonPending, "a finalizer holds the previous ServiceAccount"), false
-	case held && (len(resolution.Entitlements) > 0 || !hasAccount) && ledgerErr == nil:
+	case (held && (len(resolution.Entitlements) > 0 || !hasAccount) || !hasAccount && c.Bindings.Index.Has(name)) && ledgerErr == nil:
 		return notReady(adminv1.ReasonPending, "the name was in use a moment ago; access follows once the old bindings are gone and the API server has forgotten the old tokens (11 s)"), hasAccount
 	case !hasAccount && meta.IsStatusConditionTrue(user.Status.Conditions, adminv1.ConditionReady):
 		return notReady(adminv1.ReasonPending, "the ServiceAccount is being replaced"), false
@@ -112,22 +101,22 @@ func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution,
 
 	settled := recorded
 	for _, entitlement := range resolution.Entitlements {
-		bound, err := c.Bindings.Bound(name, entitlement.Target)
-		switch {
-		case errors.Is(err, bindings.ErrWithheld):
-			return notReady(adminv1.ReasonPolicyMissing, err.Error()), true
-		case err != nil:
+		if c.Bindings.Index.Bound(name, entitlement.Target) {
+			continue
+		}
+		if _, err := c.Caches.View().Guard(); err != nil {
+			return notReady(adminv1.ReasonPolicyMissing, err.Error()+"; no access is added until make install is run again"), true
+		}
+		if err := c.Bindings.Queue.Failure(entitlement.Target); err != nil {
 			return notReady(adminv1.ReasonFailed, err.Error()), true
 		}
-		settled = settled && bound
+		settled = false
 	}
 	if !settled {
 		return underWay, true
 	}
 	return metav1.Condition{Type: adminv1.ConditionReady, Status: metav1.ConditionTrue, Reason: adminv1.ReasonReady}, true
 }
-
-func byPattern(e access.Entitlement) bool { return access.HasPattern(e.Claim.Grant) }
 
 func notReady(reason, message string) metav1.Condition {
 	return metav1.Condition{Type: adminv1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}

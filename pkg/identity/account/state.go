@@ -39,3 +39,17 @@ func StateOf(user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) State
 		return NoAccount
 	}
 }
+
+// Unwanted returns why a ServiceAccount must be deleted, or "". Either argument may be nil.
+func Unwanted(user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) string {
+	switch {
+	case sa == nil || Owner(sa) == "" || sa.DeletionTimestamp != nil:
+		return ""
+	case user == nil || user.DeletionTimestamp != nil:
+		return "Deleted"
+	case user.UID != Owner(sa):
+		return "Replaced"
+	default:
+		return access.Inactive(user, now)
+	}
+}

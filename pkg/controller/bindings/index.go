@@ -1,0 +1,118 @@
+package bindings
+
+import (
+	"slices"
+	"sync"
+	"unique"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kuberoster/roster/pkg/access"
+)
+
+// Index says what Roster's bindings give each subject. Like a cache, it is only data: the bindings loop
+// writes it, and others read it. Unlike one, it shows a write before the watch does.
+type Index struct {
+	mu        sync.RWMutex
+	bySubject map[rbacv1.Subject][]entry
+}
+
+type entry struct {
+	target unique.Handle[access.Target]
+	// binding is the name of the one that has the subject. It is empty while the addition is under way.
+	binding string
+	// stray marks a subject that someone else put there. It must not keep a new User from an account.
+	stray bool
+}
+
+// Bound reports whether a User is a subject of the target's bindings.
+func (x *Index) Bound(user cache.ObjectName, target access.Target) bool {
+	return x.binding(unique.Make(target), subjectOf(user)) != ""
+}
+
+// Has reports whether Roster has bound a ServiceAccount of the name to anything, or is about to.
+func (x *Index) Has(name cache.ObjectName) bool {
+	return slices.ContainsFunc(x.of(subjectOf(name)), func(e entry) bool { return !e.stray })
+}
+
+// Names returns the ServiceAccounts that are bound to anything.
+func (x *Index) Names() (names []cache.ObjectName) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for subject := range x.bySubject {
+		if name, ok := userOf(subject); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (x *Index) of(subject rbacv1.Subject) []entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return slices.Clone(x.bySubject[subject])
+}
+
+func (x *Index) get(target unique.Handle[access.Target], subject rbacv1.Subject) (entry, bool) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, e := range x.bySubject[subject] {
+		if e.target == target {
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+// binding returns the name of the binding that gives a subject the target, or "".
+func (x *Index) binding(target unique.Handle[access.Target], subject rbacv1.Subject) string {
+	e, _ := x.get(target, subject)
+	return e.binding
+}
+
+func (x *Index) set(subject rbacv1.Subject, e entry) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.bySubject[subject] = append(without(x.bySubject[subject], e.target), e)
+}
+
+func (x *Index) delete(target unique.Handle[access.Target], subject rbacv1.Subject) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.bySubject[subject] = without(x.bySubject[subject], target); len(x.bySubject[subject]) == 0 {
+		delete(x.bySubject, subject)
+	}
+}
+
+func without(entries []entry, target unique.Handle[access.Target]) []entry {
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.target == target })
+}
+
+// replace takes in that some of a target's bindings have changed, and returns who gained and who lost it.
+func (x *Index) replace(target unique.Handle[access.Target], before, after []*rbacv1.RoleBinding) (added, removed []rbacv1.Subject) {
+	was, now := locate(before, target.Value()), locate(after, target.Value())
+	for subject, binding := range was {
+		if now[subject] == "" && x.binding(target, subject) == binding {
+			x.delete(target, subject)
+			removed = append(removed, subject)
+		}
+	}
+	for subject, binding := range now {
+		// Of several bindings that have a subject, the one in the index counts for as long as it has it.
+		if current := x.binding(target, subject); current == "" || (current == was[subject] && current != binding) {
+			if x.set(subject, entry{target: target, binding: binding}); current == "" {
+				added = append(added, subject)
+			}
+		}
+	}
+	return added, removed
+}
+
+func subjectOf(user cache.ObjectName) rbacv1.Subject {
+	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: user.Namespace, Name: user.Name}
+}
+
+func userOf(subject rbacv1.Subject) (cache.ObjectName, bool) {
+	return cache.NewObjectName(subject.Namespace, subject.Name), subject.Kind == rbacv1.ServiceAccountKind
+}

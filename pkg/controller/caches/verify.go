@@ -1,0 +1,215 @@
+package caches
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/queue"
+)
+
+// Each cache lags by itself, after an outage by many seconds. Bob leaves a Group, then the Group gains
+// cluster-admin: if only the second change has arrived, the caches show access that Bob never had. So
+// before access is added, the server is asked whether all that it rests on is unchanged. That includes
+// the admission policy: a grant written just after its deletion was judged by nobody.
+
+var (
+	users             = adminv1.SchemeGroupVersion.WithResource("users")
+	groups            = adminv1.SchemeGroupVersion.WithResource("groups")
+	namespaces        = corev1.SchemeGroupVersion.WithResource("namespaces")
+	admissionPolicies = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
+	admissionBindings = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")
+)
+
+// listFrom is how many Users make one list cheaper than a request for each.
+const listFrom = 100
+
+// Holder is a subject and why it should be bound. User is nil for a Group's external subject.
+type Holder struct {
+	Subject rbacv1.Subject
+	User    *adminv1.User
+	Claim   access.Claim
+}
+
+// input is one version of a cached object.
+type input struct {
+	resource schema.GroupVersionResource
+	name     cache.ObjectName
+	uid      types.UID
+	version  string
+}
+
+func inputOf(resource schema.GroupVersionResource, object metav1.Object) input {
+	// The generation counts changes to spec, and a deletion. A namespace has none that counts its labels.
+	version := strconv.FormatInt(object.GetGeneration(), 10)
+	if resource == namespaces {
+		version = object.GetResourceVersion()
+	}
+	return input{resource, cache.MetaObjectToName(object), object.GetUID(), version}
+}
+
+// Verify returns those holders whose claims in a namespace rest on nothing stale. If that is not all of
+// them, there is also an error. Guard must have passed.
+func (v *View) Verify(ctx context.Context, namespace string, holders []Holder) ([]Holder, error) {
+	shared := map[input]bool{inputOf(admissionPolicies, v.admissionPolicy): true, inputOf(admissionBindings, v.admissionBinding): true}
+	var people []*adminv1.User
+	byPattern := false
+	for _, holder := range holders {
+		if holder.Claim.Group != "" {
+			shared[inputOf(groups, v.Group(holder.Claim.Home, holder.Claim.Group))] = true
+		}
+		byPattern = byPattern || (namespace != "" && !slices.Contains(holder.Claim.Grant.Namespaces, namespace))
+		if holder.User != nil {
+			people = append(people, holder.User)
+		}
+	}
+	if byPattern {
+		shared[inputOf(namespaces, v.Namespace(namespace))] = true
+	}
+
+	stale, err := v.c.verifier.stale(ctx, shared, people)
+	if err != nil {
+		return nil, fmt.Errorf("verifying a grant: %w", err)
+	}
+	if len(stale) == 0 {
+		return holders, nil
+	}
+	// Whatever is stale has an event on its way.
+	if slices.ContainsFunc(stale, func(i input) bool { return i.resource != users }) {
+		return nil, queue.ErrRetry
+	}
+	return slices.DeleteFunc(slices.Clone(holders), func(holder Holder) bool {
+		return slices.ContainsFunc(stale, func(i input) bool { return holder.User != nil && i.uid == holder.User.UID })
+	}), queue.ErrRetry
+}
+
+// verifier reads the few shared inputs every time, and spares most reads of the many Users. For each
+// shared input it notes, once, the Users' resourceVersion of the moment. If the cache of Users has seen
+// that version, then no User in it is older than the input, and no request is needed.
+type verifier struct {
+	client metadata.Interface
+	caches *Caches
+	noted  *utilcache.Expiring
+
+	// listing guards listed: the generation of every User when their resourceVersion was listedAt.
+	listing  *semaphore.Weighted
+	listed   map[types.UID]int64
+	listedAt string
+}
+
+func newVerifier(client metadata.Interface, c *Caches) *verifier {
+	return &verifier{client: client, caches: c, noted: utilcache.NewExpiring(), listing: semaphore.NewWeighted(1)}
+}
+
+// stale returns the inputs that the server no longer has as they are.
+func (v *verifier) stale(ctx context.Context, shared map[input]bool, people []*adminv1.User) ([]input, error) {
+	unsure, err := v.unsure(ctx, shared, people)
+	if err != nil {
+		return nil, err
+	}
+	unsure = slices.AppendSeq(unsure, maps.Keys(shared))
+	var group errgroup.Group
+	group.SetLimit(16)
+	for i, cached := range unsure {
+		group.Go(func() error {
+			live, err := v.client.Resource(cached.resource).Namespace(cached.name.Namespace).Get(ctx, cached.name.Name, metav1.GetOptions{})
+			if err == nil && inputOf(cached.resource, live) == cached {
+				unsure[i] = input{}
+			} else if !apierrors.IsNotFound(err) {
+				return err
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(unsure, func(i input) bool { return i == input{} }), err
+}
+
+// unsure returns the Users that may have changed before one of the shared inputs was written.
+func (v *verifier) unsure(ctx context.Context, shared map[input]bool, people []*adminv1.User) (unsure []input, err error) {
+	if len(people) == 0 {
+		return nil, nil
+	}
+	needed, err := v.usersVersionAfter(ctx, shared)
+	if err != nil {
+		return nil, err
+	}
+	// Read before the objects, so that it promises no more than they show.
+	if reached(v.caches.Users.GetStore().LastStoreSyncResourceVersion(), needed) {
+		people = slices.DeleteFunc(people, func(user *adminv1.User) bool {
+			return !SpecChanged(user, Get(v.caches.Users, cache.MetaObjectToName(user)))
+		})
+	} else if len(people) >= listFrom {
+		listed, err := v.list(ctx, needed)
+		if err != nil {
+			return nil, err
+		}
+		people = slices.DeleteFunc(people, func(user *adminv1.User) bool { return listed[user.UID] == user.Generation })
+	}
+	for _, user := range people {
+		unsure = append(unsure, inputOf(users, user))
+	}
+	return unsure, nil
+}
+
+// usersVersionAfter returns a resourceVersion of Users from after all of the inputs were written.
+func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool) (version string, err error) {
+	var fresh []input
+	for i := range shared {
+		if noted, ok := v.noted.Get(i); !ok {
+			fresh = append(fresh, i)
+		} else if !reached(version, noted.(string)) {
+			version = noted.(string)
+		}
+	}
+	if len(fresh) == 0 {
+		return version, nil
+	}
+	list, err := v.client.Resource(users).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return "", err
+	}
+	for _, i := range fresh {
+		v.noted.Set(i, list.ResourceVersion, 24*time.Hour)
+	}
+	return list.ResourceVersion, nil
+}
+
+// list returns every User's generation, as of the version or later. One list serves all of a Group's namespaces.
+func (v *verifier) list(ctx context.Context, version string) (map[types.UID]int64, error) {
+	if err := v.listing.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer v.listing.Release(1)
+	if !reached(v.listedAt, version) {
+		list, err := v.client.Resource(users).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		v.listed, v.listedAt = make(map[types.UID]int64, len(list.Items)), list.ResourceVersion
+		for i := range list.Items {
+			v.listed[list.Items[i].UID] = list.Items[i].Generation
+		}
+	}
+	return v.listed, nil
+}
+
+func reached(have, want string) bool { return (have == want && want != "") || Newer(have, want) }

@@ -1,0 +1,120 @@
+// Package controller puts together the loops that build on a User's ServiceAccount. They do not know
+// of those that come after them: this file alone says which event reaches which loop.
+package controller
+
+import (
+	"context"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/controller/queue"
+	"github.com/kuberoster/roster/pkg/controller/secrets"
+	"github.com/kuberoster/roster/pkg/controller/status"
+)
+
+// Config is what the loops work with. The caches must be full.
+type Config struct {
+	Clients  caches.Clients
+	Caches   *caches.Caches
+	Address  secrets.Address
+	Recorder record.EventRecorder
+	Clock    clock.WithTicker
+}
+
+// Loops are all the loops but the one in controller.go at the root, here called the User loop.
+type Loops struct {
+	Config
+	accounts *queue.Queue[cache.ObjectName]
+	ledger   *ledger.Ledger
+	bindings *bindings.Controller
+	secrets  *secrets.Controller
+	status   *status.Controller
+}
+
+// New returns Loops that hear of nothing until Wire is called.
+func New(config Config) *Loops {
+	c, kube := config.Caches, config.Clients.Kube
+	l := &Loops{Config: config, ledger: ledger.New(kube.CoreV1(), c, config.Clock)}
+	l.bindings = bindings.New(kube.RbacV1(), c, l.ledger, l.Recorder, l.Clock)
+	l.secrets = secrets.New(l.Clients, c, l.ledger, l.Address, l.Clock)
+	return l
+}
+
+// Wire connects the loops, in one direction: accounts, ledger, then bindings and secrets, then status.
+// accounts is the User loop's queue.
+func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]) {
+	c := l.Caches
+	l.accounts = accounts
+	l.status = status.New(l.Clients.Roster.AdminV1(), status.Sources{
+		Caches: c, Accounts: accounts, Ledger: l.ledger, Bindings: l.bindings, Secrets: l.secrets,
+	}, l.Recorder, l.Clock)
+
+	// From one loop to those after it.
+	l.ledger.AccountChanged = all(l.bindings.AccountChanged, l.secrets.Enqueue, l.status.EnqueueUser)
+	l.ledger.RecordChanged = all(l.secrets.Enqueue, l.status.EnqueueUser)
+	l.bindings.Changed = l.status.EnqueueUser
+	l.secrets.Changed = l.status.EnqueueUser
+
+	// From the cluster to the loops. These skip what is already there, so they come first: the replay
+	// of Users and Groups below covers it.
+	c.WatchRoles(all(l.bindings.RoleChanged, l.status.RoleChanged))
+	c.WatchNamespaces(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
+	c.WatchInstallation(func() { l.ledger.Enqueue(); l.bindings.EnqueueAll(); l.secrets.EnqueueAll() })
+	caches.WatchChanges(c, c.LedgerPages, func(_, _ *corev1.ConfigMap) { l.ledger.Enqueue() })
+	caches.WatchChanges(c, c.Users, func(before, after *adminv1.User) { logChange(logger, before, after) })
+
+	caches.Watch(c, c.ServiceAccounts, l.ledger.ServiceAccountChanged)
+	// After its handler, so that no deletion falls between the two.
+	l.ledger.Load(l.bindings.Index.Names())
+	caches.Watch(c, c.Groups, l.bindings.GroupChanged)
+	caches.Watch(c, c.Groups, l.status.GroupChanged)
+	caches.WatchSpec(c, c.Users, all(l.ledger.UserChanged, l.bindings.UserChanged))
+	caches.Watch(c, c.Users, l.secrets.UserChanged)
+	caches.Watch(c, c.Users, l.status.UserChanged)
+	caches.Watch(c, c.Secrets, l.secrets.SecretChanged)
+	c.WatchBindings(l.bindings.BindingChanged)
+}
+
+func all[T any](listeners ...func(T)) func(T) {
+	return func(event T) {
+		for _, listener := range listeners {
+			listener(event)
+		}
+	}
+}
+
+// Run runs the User loop and the others until ctx ends, and returns when every worker has.
+func (l *Loops) Run(ctx context.Context, workers int, userLoop func(context.Context, int)) error {
+	// Each handler must have seen what already exists: a half-read cluster looks like revoked access.
+	if err := l.Caches.WaitForSync(ctx); err != nil {
+		return err
+	}
+	klog.FromContext(ctx).Info("Controller started", "workers", workers)
+	var running sync.WaitGroup
+	running.Go(func() { userLoop(ctx, workers) })
+	running.Go(func() { l.ledger.Run(ctx) })
+	running.Go(func() { l.bindings.Run(ctx, workers, l.accounts.Idle) })
+	running.Go(func() { l.secrets.Run(ctx, max(1, workers/4)) })
+	running.Go(func() { l.status.Run(ctx, workers) })
+	running.Wait()
+	return nil
+}
+
+// Vacant reports whether a new ServiceAccount of the name would inherit nothing from an earlier one.
+// The ledger must have seen that one go: its handler runs later than the cache changes.
+func (l *Loops) Vacant(name cache.ObjectName) bool {
+	sa, _ := l.ledger.Account(name)
+	return sa == nil && !l.bindings.Index.Has(name)
+}
+
+// Created tells the ledger of a ServiceAccount that the User loop has just made.
+func (l *Loops) Created(sa *corev1.ServiceAccount) { l.ledger.Created(sa) }
