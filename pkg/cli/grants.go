@@ -10,6 +10,9 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
+// ClusterWide stands where a namespace would.
+const ClusterWide = "(cluster-wide)"
+
 // Role writes a grant's role, such as "ClusterRole/edit".
 func Role(grant *adminv1.Grant) string {
 	kind, name := access.Claim{Grant: grant}.Role()
@@ -21,7 +24,7 @@ func Where(grant *adminv1.Grant) string {
 	selector := grant.NamespaceSelector
 	switch {
 	case grant.ClusterWide:
-		return "(cluster-wide)"
+		return ClusterWide
 	case selector == nil:
 		return strings.Join(grant.Namespaces, ",")
 	}

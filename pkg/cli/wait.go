@@ -14,8 +14,13 @@ type Wait struct {
 
 // AddWaitFlags adds --wait and --timeout to a command that may take access away.
 func AddWaitFlags(cmd *cobra.Command, wait *Wait) {
-	wait.timeout = 30 * time.Second
+	AddTimeoutFlag(cmd, wait)
 	cmd.Flags().BoolVar(&wait.on, "wait", true, "Wait until the change has taken effect, and fail if access that should end has not")
+}
+
+// AddTimeoutFlag adds --timeout to a command that always waits.
+func AddTimeoutFlag(cmd *cobra.Command, wait *Wait) {
+	*wait = Wait{on: true, timeout: 30 * time.Second}
 	AddDurationFlag(cmd, &wait.timeout, "timeout", "How long to wait for access to end")
 }
 

@@ -17,7 +17,7 @@ import (
 func Commands(env *cli.Env) []*cobra.Command {
 	return []*cobra.Command{
 		newCreate(env), newSet(env), newGrant(env), newUngrant(env), newGroup(env),
-		newSuspend(env), newResume(env),
+		newUninvite(env), newSuspend(env), newResume(env), newOffboard(env),
 	}
 }
 

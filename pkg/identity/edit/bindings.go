@@ -1,15 +1,12 @@
 package edit
 
 import (
-	"cmp"
 	"context"
-	"strings"
+	"slices"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
-	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/access"
 )
 
 // Binding is a RoleBinding, or with no namespace a ClusterRoleBinding.
@@ -39,30 +36,23 @@ func (c *Client) HandMadeBindings(ctx context.Context, namespace string) (map[st
 	if err != nil {
 		return nil, err
 	}
-	found := map[string][]Binding{}
-	add := func(binding *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject) {
-		if strings.HasPrefix(binding.Name, adminv1.BindingPrefix) {
-			return
-		}
-		names := sets.New[string]()
-		for _, subject := range subjects {
-			if subject.Kind == rbacv1.ServiceAccountKind && cmp.Or(subject.Namespace, binding.Namespace) == namespace {
-				names.Insert(subject.Name)
-			} else if name, ok := strings.CutPrefix(subject.Name, "system:serviceaccount:"+namespace+":"); ok && subject.Kind == rbacv1.UserKind {
-				names.Insert(name)
-			}
-		}
-		for name := range names {
-			found[name] = append(found[name], Binding{binding.Namespace, binding.Name, role.Kind, role.Name})
-		}
-	}
+	var rbac access.RBAC
 	for i := range clusterWide.Items {
-		binding := &clusterWide.Items[i]
-		add(&binding.ObjectMeta, binding.RoleRef, binding.Subjects)
+		rbac.ClusterRoleBindings = append(rbac.ClusterRoleBindings, &clusterWide.Items[i])
 	}
 	for i := range namespaced.Items {
-		binding := &namespaced.Items[i]
-		add(&binding.ObjectMeta, binding.RoleRef, binding.Subjects)
+		rbac.RoleBindings = append(rbac.RoleBindings, &namespaced.Items[i])
+	}
+	found := map[string][]Binding{}
+	for binding := range rbac.Bindings {
+		target := binding.Target
+		this := Binding{target.Namespace, binding.Name, target.Kind, target.Role}
+		for _, listed := range binding.Subjects {
+			subject := access.SubjectOf(listed, target.Namespace)
+			if !binding.IsRosters() && subject == access.Account(namespace, subject.Name) && !slices.Contains(found[subject.Name], this) {
+				found[subject.Name] = append(found[subject.Name], this)
+			}
+		}
 	}
 	return found, nil
 }
