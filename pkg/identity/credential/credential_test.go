@@ -93,3 +93,57 @@ func FuzzFromSecret(f *testing.F) {
 		}
 	})
 }
+
+func TestStoredWays(t *testing.T) {
+	c := load(t, "ways")
+	passkey := c.Passkeys[credential.PasskeyID([]byte("id"))]
+	if string(passkey.PublicKey) != "key" || passkey.SignCount != 7 || c.Links["github"].Subject != "583231" ||
+		c.Ties[credential.TieID("google", "Alice@example.com")].Subject != "1001" || c.LastChallenge.Nanosecond() != 5 || !c.Enrolled() {
+		t.Errorf("have %+v", c)
+	}
+	for name, want := range map[string]credential.Ways{
+		"ways": {Passkeys: 1, Providers: []string{"github"}}, "credential": {Password: true, Code: true}, "invite": {Invited: true},
+	} {
+		secret := fixture(t, name)
+		for key := range secret.Data {
+			secret.Data[key] = nil
+		}
+		if diff := cmp.Diff(want, credential.WaysOf(secret)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestAWriteKeepsWhatItDoesNotKnow(t *testing.T) {
+	secret := fixture(t, "ways")
+	secret.Data["later"], secret.Labels["later"], secret.Annotations["later"] = []byte("key"), "label", "annotation"
+	secret.Data["link.github"] = []byte(`{"issuer":"https://github.com","later":[1],"name":"octocat","subject":"583231"}`)
+	c, err := credential.FromSecret(secret, alice.UID)
+	logintest.Must(t, err)
+	link := c.Links["github"]
+	link.Name = "renamed"
+	c.Links["github"], c.PasswordHash = link, "hash"
+
+	want := secret.DeepCopy()
+	want.Data["passwordHash"] = []byte("hash")
+	want.Data["link.github"] = []byte(`{"issuer":"https://github.com","later":[1],"name":"renamed","subject":"583231"}`)
+	if diff := cmp.Diff(want, c.Secret(alice)); diff != "" {
+		t.Error(diff)
+	}
+
+	// A key that a reset spared might be a later version's way to sign in.
+	c.Erase()
+	if erased := c.Secret(alice); len(erased.Data) != 0 || len(erased.Labels) != 4 || erased.Annotations["later"] == "" {
+		t.Errorf("erased, it is %+v", erased)
+	}
+}
+
+func TestRestoredUnderANewUID(t *testing.T) {
+	old, successor := fixture(t, "ways"), alice.DeepCopy()
+	old.Data["later"], successor.UID = []byte("key"), "another"
+	secret, err := credential.Restored(successor, old.Data)
+	logintest.Must(t, err)
+	if _, err := credential.FromSecret(secret, successor.UID); err != nil || !cmp.Equal(secret.Data, old.Data) || !cmp.Equal(secret.Labels, old.Labels) {
+		t.Errorf("have %+v, %v", secret, err)
+	}
+}

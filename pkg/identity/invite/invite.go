@@ -38,7 +38,8 @@ const (
 	KeepPending Mode = iota
 	// ReplacePending replaces any invite that has not been accepted.
 	ReplacePending
-	// Reset also erases the password and authenticator, and ends every session.
+	// Reset also erases the password, authenticator, passkeys, links and ties, and ends every session.
+	// Nobody signs in until the link is used.
 	Reset
 )
 
@@ -71,7 +72,7 @@ func (i *Issuer) Invite(ctx context.Context, user *adminv1.User, mode Mode, now 
 		return Invite{}, ErrInactive
 	}
 	token := newToken(user.UID)
-	invited := credential.State{InviteHash: token.hash(), InviteExpires: now.Add(Lifetime).Truncate(time.Second)}
+	invited := credential.State{InviteHash: token.hash(), InviteExpires: now.Add(Lifetime).Truncate(time.Second), InviteOptional: mode != Reset}
 	store := credential.Store{Core: i.core}
 	changed := func(err error) bool { return errors.Is(err, credential.ErrChanged) }
 
@@ -87,14 +88,19 @@ func (i *Issuer) Invite(ctx context.Context, user *adminv1.User, mode Mode, now 
 			case mode == KeepPending && now.Before(stored.InviteExpires):
 				return ErrPending
 			}
-			stored.State = invited
+			if mode == Reset {
+				stored.Erase()
+			}
+			// A new link does not undo the reset that an earlier one came with.
+			optional := invited.InviteOptional && (stored.InviteOptional || !stored.Invited())
+			stored.State = credential.State{InviteHash: invited.InviteHash, InviteExpires: invited.InviteExpires, InviteOptional: optional, Ties: stored.Ties}
 			return store.Put(ctx, user, stored)
 		})
 	}
 	// Sessions end after the password has gone, so that none can begin behind the sweep.
 	if err == nil && mode == Reset {
 		if err = i.endSessions(ctx, user); err != nil {
-			err = fmt.Errorf("the password is erased, but some sessions may remain; reset again: %w", err)
+			err = fmt.Errorf("every way to sign in is erased, but some sessions may remain; reset again: %w", err)
 		}
 	}
 	if err != nil {

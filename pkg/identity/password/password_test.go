@@ -6,16 +6,31 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 	"unicode/utf8"
+
+	"github.com/alexedwards/argon2id"
 )
 
 func TestCheck(t *testing.T) {
 	for password, want := range map[string]string{
-		"plum orbit seven kettle":      "",
-		"onlylowercaseletters":         "",
-		"床前明月光疑是地上霜举头望明月":              "",
-		"my password is about alice 🍑": "",
-		strings.Repeat("abcdefgh", 32): "",
+		"plum orbit seven kettle":              "",
+		"onlylowercaseletters":                 "",
+		"床前明月光疑是地上霜举头望明月":                      "",
+		"my password is about alice 🍑":         "",
+		strings.Repeat("plum orbit seven", 16): "",
+		"48213950778126043":                    "",
+		"correct horse battery staple":         "",
+		"123456789012345":                      "easy to guess",
+		"password1234567":                      "easy to guess",
+		"987654321098765":                      "easy to guess",
+		"qwertyuiopasdfgh":                     "easy to guess",
+		"abcdefghijklmnop":                     "easy to guess",
+		"1q2w3e4r5t6y7u8i":                     "easy to guess",
+		"monkeymonkeymonkey":                   "easy to guess",
+		"iloveyouiloveyou":                     "easy to guess",
+		"P@ssw0rd12345678!":                    "easy to guess",
+
 		"fourteen chars":               "at least 15",
 		"床前明月光疑是地上霜":                   "at least 15",
 		"abcdefghijklme\u0301":         "at least 15",
@@ -55,11 +70,43 @@ func TestHash(t *testing.T) {
 	}
 }
 
+func TestStoredParametersCount(t *testing.T) {
+	raised, err := argon2id.CreateHash("plum orbit", &argon2id.Params{Memory: 32 * 1024, Iterations: 3, Parallelism: 1, SaltLength: 24, KeyLength: 48})
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := NewHasher(2, 0)
+	for hash, want := range map[string]bool{
+		raised:                                   true,
+		strings.Replace(raised, "t=3", "t=0", 1): false,
+		strings.Replace(raised, "t=3", "t=4000000000", 1): false,
+		strings.Replace(raised, "p=1", "p=0", 1):          false,
+		raised[:strings.LastIndex(raised, "$")+1]:         false,
+	} {
+		if have, err := h.Verify(t.Context(), "plum orbit", hash); have != want || err != nil {
+			t.Errorf("%s: have %v, %v", hash, have, err)
+		}
+	}
+
+	// It needs the memory of two, so it waits until it can run alone.
+	synctest.Test(t, func(t *testing.T) {
+		h := NewHasher(2, 0)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		h.running.TryAcquire(1)
+		if _, err := h.Verify(ctx, "plum orbit", raised); !errors.Is(err, ErrBusy) {
+			t.Errorf("beside another hash: %v", err)
+		}
+	})
+}
+
 func TestHasherIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := NewHasher(1, 1)
 		h.admitted <- struct{}{}
-		h.running <- struct{}{}
+		if !h.running.TryAcquire(1) {
+			t.Fatal("no place is free")
+		}
 
 		// Even a hash that cannot match takes its turn.
 		ctx, cancel := context.WithCancel(t.Context())

@@ -32,6 +32,7 @@ const (
 	keyIssuer      = "issuer"
 	keyExpires     = "expiresAt"
 	keyRefreshHash = "refreshHash"
+	keyWay         = "way"
 )
 
 // LifetimeKeys are the keys of a session's Secret that decide when it goes.
@@ -46,6 +47,7 @@ const (
 	OriginLogin      Origin = "login"
 	OriginBrowser    Origin = "browser"
 	OriginBot        Origin = "bot"
+	OriginWorkload   Origin = "workload"
 )
 
 // Details are what the maker of a session chooses.
@@ -59,6 +61,8 @@ type Details struct {
 	Expires time.Time
 	// RefreshHash is the hash of the secret that renews a login's tokens.
 	RefreshHash []byte
+	// Way is the passkey or identity that a session of the login service began with, or "" for a password.
+	Way string
 }
 
 // Session is one credential of a User.
@@ -100,6 +104,7 @@ func FromSecret(secret *corev1.Secret) *Session {
 			Issuer:      string(secret.Data[keyIssuer]),
 			Expires:     expires,
 			RefreshHash: secret.Data[keyRefreshHash],
+			Way:         string(secret.Data[keyWay]),
 		},
 		ID:              id,
 		Namespace:       secret.Namespace,
@@ -111,9 +116,7 @@ func FromSecret(secret *corev1.Secret) *Session {
 	}
 }
 
-func (s *Session) secret() *corev1.Secret {
-	labels := adminv1.DerivedLabels()
-	labels[adminv1.LabelKind], labels[LabelAccountUID] = Kind, string(s.AccountUID)
+func (s *Session) data() map[string][]byte {
 	data := map[string][]byte{
 		keyUser:    []byte(s.User),
 		keyOrigin:  []byte(s.Origin),
@@ -124,14 +127,23 @@ func (s *Session) secret() *corev1.Secret {
 	if s.RefreshHash != nil {
 		data[keyRefreshHash] = s.RefreshHash
 	}
+	if s.Way != "" {
+		data[keyWay] = []byte(s.Way)
+	}
+	return data
+}
+
+func (s *Session) secret() *corev1.Secret {
+	labels := adminv1.DerivedLabels()
+	labels[adminv1.LabelKind], labels[LabelAccountUID] = Kind, string(s.AccountUID)
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.Namespace, Name: s.SecretName(), UID: s.secretUID, ResourceVersion: s.resourceVersion, Labels: labels,
+			Namespace: s.Namespace, Name: s.SecretName(), Labels: labels,
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: "v1", Kind: "ServiceAccount", Name: s.User, UID: s.AccountUID, Controller: ptr.To(true),
 			}},
 		},
 		Type: SecretType,
-		Data: data,
+		Data: s.data(),
 	}
 }

@@ -93,3 +93,22 @@ func FuzzAccountUID(f *testing.F) {
 		}
 	})
 }
+
+func TestUpdateKeepsWhatItDoesNotKnow(t *testing.T) {
+	stored := (&Session{ID: "abcdefgh2345", Namespace: "roster-users", User: "alice", Details: Details{Expires: now, Way: "passkey/1"}}).secret()
+	stored.Data["later"], stored.Labels["later"], stored.Annotations = []byte("key"), "label", map[string]string{"later": "annotation"}
+	store := Store{Core: fake.NewClientset(stored).CoreV1()}
+	s := FromSecret(stored)
+	s.Expires = now.Add(time.Hour)
+	if err := store.Update(t.Context(), s); err != nil {
+		t.Fatal(err)
+	}
+	have, err := store.Core.Secrets(s.Namespace).Get(t.Context(), s.SecretName(), metav1.GetOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored.Data[keyExpires] = []byte("2030-01-01T01:00:00Z")
+	if !reflect.DeepEqual(have.Data, stored.Data) || !reflect.DeepEqual(have.Labels, stored.Labels) || !reflect.DeepEqual(have.Annotations, stored.Annotations) {
+		t.Errorf("it became %+v", have)
+	}
+}

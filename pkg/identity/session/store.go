@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -69,9 +70,18 @@ func (st Store) List(ctx context.Context, sa *corev1.ServiceAccount) ([]*Session
 	return sessions, nil
 }
 
-// Update stores changed Details. It fails with a conflict if the session changed since it was read.
+// Update stores changed Details. It keeps whatever else the Secret has, and fails with a conflict if the
+// session changed since it was read.
 func (st Store) Update(ctx context.Context, s *Session) error {
-	secret, err := st.Core.Secrets(s.Namespace).Update(ctx, s.secret(), metav1.UpdateOptions{})
+	secrets := st.Core.Secrets(s.Namespace)
+	secret, err := secrets.Get(ctx, s.SecretName(), metav1.GetOptions{})
+	if err == nil {
+		data := map[string][]byte{}
+		maps.Copy(data, secret.Data)
+		maps.Copy(data, s.data())
+		secret.Data, secret.UID, secret.ResourceVersion = data, s.secretUID, s.resourceVersion
+		secret, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	}
 	if err != nil {
 		return fmt.Errorf("updating session %s: %w", s.ID, err)
 	}

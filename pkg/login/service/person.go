@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/credential"
@@ -64,12 +63,17 @@ func (s *Service) lookUp(ctx context.Context, caller *Caller, name string) (p *p
 		return missing(reasonUnknown, err)
 	}
 	caller.user = name
-	if reason := access.Inactive(p.user, time.Now()); reason != "" {
-		return nil, reason, nil
+	if p.account, err = s.options.Core.ServiceAccounts(s.options.Directory).Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		p.account = nil
+	} else if err != nil {
+		return nil, "", err
 	}
-	p.account, err = s.options.Core.ServiceAccounts(s.options.Directory).Get(ctx, name, metav1.GetOptions{})
-	if err != nil || !account.BelongsTo(p.account, p.user) {
-		return missing(reasonNoAccount, err)
+	switch state := account.StateOf(p.user, p.account, time.Now()); state {
+	case account.Active:
+	case account.NoAccount, account.Conflict:
+		return nil, reasonNoAccount, nil
+	default:
+		return nil, string(state), nil
 	}
 	if p.credential, err = s.credentials.Get(ctx, s.options.Directory, p.user.UID); errors.Is(err, credential.ErrUnusable) {
 		return nil, reasonUnusable, nil

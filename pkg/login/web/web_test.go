@@ -98,7 +98,7 @@ func TestBodyLimit(t *testing.T) {
 		}
 		// The longest passwords, in the longest encoding, still fit.
 		f.enrol(adminv1.UserSpec{})
-		longest := strings.Repeat("😀😁😂😃😄😅😆😇", 32)
+		longest := strings.Repeat("😀🍑😂🚀😄🌙😆🎲🐙🧭🔑🌿🥝🎈🐝🧩", 16)
 		f.expect(f.send("POST", "/password", form("password", logintest.Password, "new", longest, "again", longest, "code", f.code())), 303)
 		time.Sleep(30 * time.Second)
 		f.expect(f.send("POST", "/password", form("password", longest, "new", longest, "again", longest, "code", f.code())), 303, "notice=password")
