@@ -255,6 +255,65 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              identities:
+                description: |-
+                  identities are the accounts at providers, and the jobs, that may sign in as the User at the login
+                  service. They are refused outside the directory namespace.
+                items:
+                  description: |-
+                    Identity is an account at one of the login service's providers, or a job that one vouches for, that
+                    may sign in as the User. Everything that it gives of email, subject and claims must match.
+                  properties:
+                    claims:
+                      additionalProperties:
+                        description: 'ClaimValue is the value of a token''s claim.
+                          A number or a boolean is written as text: "74", "true".'
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      description: claims must each equal the token's claim of that
+                        name. A job's identity has only these.
+                      maxProperties: 16
+                      minProperties: 1
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    email:
+                      description: |-
+                        email counts only if the provider says that it verified the address. The first account to sign in
+                        with it is the only one that can from then on.
+                      maxLength: 254
+                      pattern: ^[^@\s]+@[^@\s]+$
+                      type: string
+                    name:
+                      description: name tells this identity from the others in the
+                        list.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$
+                      type: string
+                    provider:
+                      description: provider is the name of an entry in the login service's
+                        --providers file.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    subject:
+                      description: 'subject is the provider''s own ID for the account:
+                        the "sub" claim, or GitHub''s numeric user ID.'
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  - provider
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give at least one of email, subject and claims
+                    rule: has(self.email) || has(self.subject) || has(self.claims)
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               isActive:
                 default: true
                 description: |-

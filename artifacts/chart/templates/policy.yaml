@@ -34,7 +34,7 @@ spec:
   # Each entry was there before, ends no later, and lists no new namespace.
   - name: narrowed
     expression: >-
-      ['grants', 'groups', 'externalSubjects'].filter(list, !(list in variables.after) ||
+      ['grants', 'groups', 'externalSubjects', 'identities'].filter(list, !(list in variables.after) ||
         variables.after[list].all(entry, list in variables.before && (entry in variables.before[list] ||
           variables.before[list].exists(was, was.name == entry.name &&
             was.all(k, k in entry) &&
@@ -60,7 +60,7 @@ spec:
   - name: pinsAccess
     expression: >-
       oldObject != null && variables.owners[0].exists(m, m.fieldsV1['f:spec'].exists(k,
-        k in ['f:grants', 'f:groups', 'f:externalSubjects'] ?
+        k in ['f:grants', 'f:groups', 'f:externalSubjects', 'f:identities'] ?
           m.fieldsV1['f:spec'][k].exists(item, '.' in m.fieldsV1['f:spec'][k][item] &&
             !variables.owners[1].exists(was, was.manager == m.manager && was.operation == m.operation &&
               k in was.fieldsV1['f:spec'] && item in was.fieldsV1['f:spec'][k] && '.' in was.fieldsV1['f:spec'][k][item])) :
@@ -84,6 +84,9 @@ spec:
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
     reason: Invalid
+  - expression: variables.inDirectory || !('identities' in variables.guarded)
+    messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
+    reason: Forbidden
   - expression: variables.mayBind || size(variables.guarded) == 0
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed

@@ -77,6 +77,34 @@ schema GroupSpec:
         len(grants) <= 64 if _has(grants), "grants: has over 64 entries"
         isunique([e.name for e in grants]) if _has(grants), "grants: two entries have the same name"
 
+schema Identity:
+    # claims must each equal the token's claim of that name. A job's identity has only these.
+    claims?: {str:str}
+    # email counts only if the provider says that it verified the address. The first account to sign in
+    # with it is the only one that can from then on.
+    email?: str
+    # name tells this identity from the others in the list.
+    name: str
+    # provider is the name of an entry in the login service's --providers file.
+    provider: str
+    # subject is the provider's own ID for the account: the "sub" claim, or GitHub's numeric user ID.
+    subject?: str
+
+    check:
+        len(claims) >= 1 if _has(claims), "claims: needs 1 or more entries"
+        len(claims) <= 16 if _has(claims), "claims: has over 16 entries"
+        all _, v in claims {_size(v) >= 1} if _has(claims), "claims: an entry needs 1 or more characters"
+        all _, v in claims {_size(v) <= 512} if _has(claims), "claims: an entry has over 512 characters"
+        _size(email) <= 254 if _has(email), "email: has over 254 characters"
+        regex.match(email, r"^[^@\s]+@[^@\s]+$") if _has(email), "email: must match ^[^@\\s]+@[^@\\s]+$"
+        _size(name) <= 63, "name: has over 63 characters"
+        regex.match(name, r"^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$"), "name: must match ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$"
+        _size(provider) <= 63, "provider: has over 63 characters"
+        regex.match(provider, r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"), "provider: must match ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+        _size(subject) >= 1 if _has(subject), "subject: needs 1 or more characters"
+        _size(subject) <= 255 if _has(subject), "subject: has over 255 characters"
+        _has(email) or _has(subject) or _has(claims), "give at least one of email, subject and claims"
+
 schema KubeconfigSecret:
     # expirationSeconds is how long each token should last, from 10 minutes to a year. The default is
     # a day. The API server may shorten it.
@@ -158,6 +186,9 @@ schema UserSpec:
     grants?: [Grant]
     # groups are the Groups, in the User's namespace, whose grants the User also holds.
     groups?: [Membership]
+    # identities are the accounts at providers, and the jobs, that may sign in as the User at the login
+    # service. They are refused outside the directory namespace.
+    identities?: [Identity]
     # isActive false suspends the User: the ServiceAccount, bindings and sessions go, and the grants
     # stay written down for a return. The default is true.
     isActive?: bool
@@ -182,5 +213,7 @@ schema UserSpec:
         isunique([e.name for e in grants]) if _has(grants), "grants: two entries have the same name"
         len(groups) <= 64 if _has(groups), "groups: has over 64 entries"
         isunique([e.name for e in groups]) if _has(groups), "groups: two entries have the same name"
+        len(identities) <= 16 if _has(identities), "identities: has over 16 entries"
+        isunique([e.name for e in identities]) if _has(identities), "identities: two entries have the same name"
         _size(nickname) <= 256 if _has(nickname), "nickname: has over 256 characters"
         _size(tel) <= 64 if _has(tel), "tel: has over 64 characters"

@@ -23,11 +23,13 @@ var celInKCL = map[string]string{
 
 	`(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)`: `(operator in ["In", "NotIn"]) == bool(values)`,
 
+	`has(self.email) || has(self.subject) || has(self.claims)`: `_has(email) or _has(subject) or _has(claims)`,
+
 	`!self.startsWith('system:')`: `not FIELD.startswith("system:")`,
 }
 
 // schemaNames has the schemas that are not named after their field.
-var schemaNames = map[string]string{"groups": "Membership", "matchExpressions": "LabelRequirement"}
+var schemaNames = map[string]string{"groups": "Membership", "identities": "Identity", "matchExpressions": "LabelRequirement"}
 
 // check is a KCL condition and what to say when it fails.
 type check struct{ condition, message string }

@@ -55,6 +55,14 @@ type UserSpec struct {
 	// +optional
 	Password *Password `json:"password,omitempty"`
 
+	// identities are the accounts at providers, and the jobs, that may sign in as the User at the login
+	// service. They are refused outside the directory namespace.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	Identities []Identity `json:"identities,omitempty"`
+
 	// isAdmin makes the User a cluster-admin. It is refused outside the directory namespace.
 	// +optional
 	// +kubebuilder:default=false

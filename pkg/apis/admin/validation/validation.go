@@ -58,6 +58,7 @@ func UserSpec(spec *adminv1.UserSpec) []error {
 	p.length("the nickname", spec.Nickname, maxNickname)
 	p.length("the email", spec.Email, maxEmail)
 	p.length("the tel", spec.Tel, maxTel)
+	p.identities(spec.Identities)
 	p.atMost("groups", len(spec.Groups), MaxGroups)
 	for _, membership := range spec.Groups {
 		if err := Name("Group", membership.Name); err != nil {
