@@ -76,8 +76,8 @@ func policy() []runtime.Object {
 	// The policy is in a store of its own, whose counter is far ahead of the others.
 	name := metav1.ObjectMeta{Name: admission.Name, ResourceVersion: "1000000"}
 	rule := admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
-		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-		Rule:       admissionv1.Rule{APIGroups: []string{adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"users", "groups"}},
+		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete},
+		Rule:       admissionv1.Rule{APIGroups: []string{adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"users", "groups", "accessrequests", "accessdecisions"}},
 	}}
 	return []runtime.Object{
 		&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{

@@ -50,8 +50,8 @@ if [[ $answer != yes ]]; then
 fi
 
 # The CRDs go before the policy that guards them.
-k delete crd $users $groups --ignore-not-found --timeout=5m
+k delete crd $users $groups access{requests,decisions}.admin.kuberoster.io --ignore-not-found --timeout=5m
 # The garbage collector cannot look up an owner whose kind is gone, so it may miss what the Users owned.
-k delete clusterrolebindings,rolebindings,serviceaccounts,secrets -A --ignore-not-found --wait=false \
+k delete clusterrolebindings,rolebindings,roles,serviceaccounts,secrets -A --ignore-not-found --wait=false \
   -l app.kubernetes.io/managed-by=roster,velero.io/exclude-from-backup=true
 k kustomize artifacts/install | sed "s/: roster-users$/: \"$directory\"/" | k delete --ignore-not-found --timeout=5m -f -

@@ -3,6 +3,8 @@ kind: Kustomization
 resources:
 - namespaces.yaml
 - policy.yaml
+- admin.kuberoster.io_accessdecisions.yaml
+- admin.kuberoster.io_accessrequests.yaml
 - admin.kuberoster.io_groups.yaml
 - admin.kuberoster.io_users.yaml
 - roles.yaml

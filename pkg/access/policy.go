@@ -51,6 +51,8 @@ type Policy struct {
 	// Directory is the only namespace whose Users and Groups may reach beyond their own.
 	Directory string
 	Cluster   Cluster
+	// Requests may be nil: then nothing that was asked for counts.
+	Requests Requests
 	// ProtectedNamespaces are names and globs that no pattern matches. Nil means DefaultProtectedNamespaces.
 	ProtectedNamespaces []string
 	// Administrators says where a pattern would make an administrator. With nil, it never does.
@@ -66,6 +68,10 @@ type Claim struct {
 	Group string
 	// Until is the earliest end of the User, the membership and the grant, or zero for never.
 	Until time.Time
+	// Request is the request that the membership comes from, or nil.
+	Request *Approval
+	// About is set on a right to ask or approve: it names the Group that may be asked for.
+	About string
 }
 
 var adminGrant = &adminv1.Grant{Name: "isAdmin", ClusterRole: "cluster-admin", ClusterWide: true}
@@ -81,11 +87,23 @@ func (c Claim) Source() string {
 	switch {
 	case c.IsAdmin():
 		return "isAdmin"
+	case c.About != "":
+		return "Group " + c.Group + " may " + c.Grant.Name + " " + c.About
+	case c.Request != nil:
+		return "Group " + c.Group + ", grant " + c.Grant.Name + ", " + c.Request.String()
 	case c.Group != "":
 		return "Group " + c.Group + ", grant " + c.Grant.Name
 	default:
 		return "grant " + c.Grant.Name
 	}
+}
+
+// Reason returns the reason that was given for the request, or else for the grant.
+func (c Claim) Reason() string {
+	if c.Request != nil {
+		return c.Request.Reason
+	}
+	return c.Grant.Reason
 }
 
 // Role returns the kind and name of the claim's role.
@@ -130,7 +148,7 @@ func End(expiresAt *metav1.Time) time.Time {
 	return expiresAt.Time
 }
 
-// Memberships yields the memberships of an active User that have not ended, each with its end.
+// Memberships yields the memberships written in an active User that have not ended, each with its end.
 func Memberships(user *adminv1.User, now time.Time) iter.Seq2[string, time.Time] {
 	return func(yield func(string, time.Time) bool) {
 		if Inactive(user, now) != "" {
@@ -157,8 +175,8 @@ func OwnClaims(user *adminv1.User, now time.Time) []Claim {
 	return appendClaims(claims, from, user.Spec.Grants, now)
 }
 
-// UserClaims returns every claim of a User at now: isAdmin, its grants and its Groups' grants.
-// Of the Cluster it asks only for Groups.
+// UserClaims returns every claim of a User at now: isAdmin, its grants, its Groups' grants, and what requests
+// give it. Of the Cluster it asks only for Groups, and for the Roles that let one ask or approve.
 func (p Policy) UserClaims(user *adminv1.User, now time.Time) []Claim {
 	claims := OwnClaims(user, now)
 	for name, until := range Memberships(user, now) {
@@ -166,7 +184,7 @@ func (p Policy) UserClaims(user *adminv1.User, now time.Time) []Claim {
 			claims = appendClaims(claims, Claim{Home: user.Namespace, Group: name, Until: until}, group.Spec.Grants, now)
 		}
 	}
-	return claims
+	return append(claims, p.requestClaims(user, now)...)
 }
 
 // GroupClaims returns the claims of a Group's external subjects at now.

@@ -53,7 +53,9 @@ func (p Policy) ResolveUser(user *adminv1.User, now time.Time) Resolution {
 
 // ResolveGroup works out what a Group gives at now.
 func (p Policy) ResolveGroup(group *adminv1.Group, now time.Time) Resolution {
-	return p.resolve(GroupClaims(group, now))
+	r := p.resolve(GroupClaims(group, now))
+	p.findRequestProblems(&r, group)
+	return r
 }
 
 func (p Policy) resolve(claims []Claim) Resolution {

@@ -50,9 +50,14 @@ func Check(policy *admissionv1.ValidatingAdmissionPolicy, binding *admissionv1.V
 }
 
 func covers(match *admissionv1.MatchResources) bool {
-	return match != nil && slices.ContainsFunc(match.ResourceRules, func(rule admissionv1.NamedRuleWithOperations) bool {
+	return match != nil && judges(match, []string{"users", "groups"}, admissionv1.Create, admissionv1.Update) &&
+		judges(match, []string{"accessrequests", "accessdecisions"}, admissionv1.Create, admissionv1.Update, admissionv1.Delete)
+}
+
+func judges(match *admissionv1.MatchResources, resources []string, operations ...admissionv1.OperationType) bool {
+	return slices.ContainsFunc(match.ResourceRules, func(rule admissionv1.NamedRuleWithOperations) bool {
 		return len(rule.ResourceNames) == 0 && slices.Contains(rule.APIGroups, adminv1.GroupName) && slices.Contains(rule.APIVersions, "*") &&
-			sets.New(rule.Operations...).HasAll(admissionv1.Create, admissionv1.Update) && sets.New(rule.Resources...).HasAll("users", "groups") &&
+			sets.New(rule.Operations...).HasAll(operations...) && sets.New(rule.Resources...).HasAll(resources...) &&
 			(rule.Scope == nil || *rule.Scope != admissionv1.ClusterScope)
 	})
 }

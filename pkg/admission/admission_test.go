@@ -27,12 +27,19 @@ func TestCheckNoticesAPolicyThatIsSwitchedOff(t *testing.T) {
 		"fails open":        func(p *policy, _ *binding) { p.FailurePolicy = ptr.To(admissionv1.Ignore) },
 		"no validations":    func(p *policy, _ *binding) { p.Validations = nil },
 		"not Groups":        func(p *policy, _ *binding) { p.MatchConstraints.ResourceRules[0].Resources = []string{"users"} },
-		"a condition":       func(p *policy, _ *binding) { p.MatchConditions = make([]admissionv1.MatchCondition, 1) },
-		"parameters":        func(p *policy, _ *binding) { p.ParamKind = &admissionv1.ParamKind{} },
-		"some namespaces":   func(p *policy, _ *binding) { p.MatchConstraints.NamespaceSelector = some },
-		"some objects":      func(_ *policy, b *binding) { b.MatchResources = &admissionv1.MatchResources{ObjectSelector: some} },
-		"only warns":        func(_ *policy, b *binding) { b.ValidationActions[0] = admissionv1.Warn },
-		"another policy":    func(_ *policy, b *binding) { b.PolicyName = "other" },
+		"not requests":      func(p *policy, _ *binding) { p.MatchConstraints.ResourceRules = p.MatchConstraints.ResourceRules[:1] },
+		"not decisions": func(p *policy, _ *binding) {
+			p.MatchConstraints.ResourceRules[1].Resources = []string{"accessrequests"}
+		},
+		"not their deletion": func(p *policy, _ *binding) {
+			p.MatchConstraints.ResourceRules[1].Operations = p.MatchConstraints.ResourceRules[0].Operations
+		},
+		"a condition":     func(p *policy, _ *binding) { p.MatchConditions = make([]admissionv1.MatchCondition, 1) },
+		"parameters":      func(p *policy, _ *binding) { p.ParamKind = &admissionv1.ParamKind{} },
+		"some namespaces": func(p *policy, _ *binding) { p.MatchConstraints.NamespaceSelector = some },
+		"some objects":    func(_ *policy, b *binding) { b.MatchResources = &admissionv1.MatchResources{ObjectSelector: some} },
+		"only warns":      func(_ *policy, b *binding) { b.ValidationActions[0] = admissionv1.Warn },
+		"another policy":  func(_ *policy, b *binding) { b.PolicyName = "other" },
 	} {
 		var p admissionv1.ValidatingAdmissionPolicy
 		var b admissionv1.ValidatingAdmissionPolicyBinding

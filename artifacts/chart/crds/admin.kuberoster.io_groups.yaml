@@ -30,6 +30,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="GrantsResolved")].status
       name: Resolved
       type: string
+    - jsonPath: .spec.requests.from
+      name: Requests-From
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -232,6 +236,57 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              requests:
+                description: requests lets people ask to be members for a time. It
+                  is refused outside the directory namespace.
+                properties:
+                  approvals:
+                    default: 1
+                    description: |-
+                      approvals is how many people must approve, up to 3. The default is 1. 0 is break-glass: the access
+                      comes at once, with a notification and an alert.
+                    format: int32
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    maximum: 3
+                    minimum: 0
+                    type: integer
+                  approvers:
+                    description: approvers names the Groups whose members may approve.
+                      Administrators always may.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  from:
+                    description: from names the Groups whose members may ask.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  maxDurationSeconds:
+                    description: maxDurationSeconds is the longest time that one may
+                      ask for, up to a year.
+                    format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    maximum: 31536000
+                    minimum: 1
+                    type: integer
+                required:
+                - from
+                - maxDurationSeconds
+                type: object
+                x-kubernetes-map-type: atomic
             type: object
           status:
             description: status is what the controller last saw. Nothing reads it

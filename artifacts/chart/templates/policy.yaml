@@ -13,6 +13,10 @@ spec:
       apiVersions: ["*"]
       operations: [CREATE, UPDATE]
       resources: [users, groups]
+    - apiGroups: [admin.kuberoster.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE, DELETE]
+      resources: [accessrequests, accessdecisions]
   variables:
   # The controller and the plugin read the directory's name from here.
   - name: directory
@@ -49,7 +53,7 @@ spec:
         k == 'isActive' && (oldObject == null || !variables.after.isActive) ||
         k == 'expiresAt' && k in variables.after &&
           (!(k in variables.before) || timestamp(variables.after[k]) <= timestamp(variables.before[k])) ||
-        k == 'kubeconfigSecret' && !(k in variables.after) ||
+        k in ['kubeconfigSecret', 'requests'] && !(k in variables.after) ||
         k in variables.narrowed))
   # A server-side apply that changes nothing still makes its author an owner of what it repeats, and
   # that would then survive when its first owner drops it.
@@ -75,11 +79,13 @@ spec:
     expression: >-
       variables.inDirectory ? variables.mayBind :
         authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('bind').allowed()
+  {{- include "roster.requestVariables" . | nindent 2 }}
   validations:
+  {{- include "roster.requestValidations" . | nindent 2 }}
   # No schema bounds this nesting, and a list that is too deep stops kubectl. Real entries have four levels.
   # Administrators skip the walk, so that nothing already in an object can keep them from suspending it.
   - expression: >-
-      variables.isAdministrator || !has(object.metadata.managedFields) ||
+      variables.isAdministrator || object == null || !has(object.metadata.managedFields) ||
       dyn(object).metadata.managedFields.filter(m, has(m.fieldsV1)).map(m, m.fieldsV1).all(f,
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
@@ -87,14 +93,14 @@ spec:
   - expression: variables.inDirectory || !('identities' in variables.guarded)
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
-  - expression: variables.mayBind || size(variables.guarded) == 0
+  - expression: variables.isRecord || variables.mayBind || size(variables.guarded) == 0
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
     reason: Forbidden
-  - expression: variables.mayBind || !variables.pinsAccess
+  - expression: variables.isRecord || variables.mayBind || !variables.pinsAccess
     messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
     reason: Forbidden
-  - expression: oldObject != null || request.kind.kind == 'User' || variables.mayBind
+  - expression: oldObject != null || request.kind.kind == 'User' || variables.isRecord || variables.mayBind
     messageExpression: "'creating a ' + request.kind.kind + variables.needed"
     reason: Forbidden
 ---

@@ -70,6 +70,8 @@ schema GroupSpec:
     externalSubjects?: [ExternalSubject]
     # grants are the roles that every member holds, and where they apply.
     grants?: [Grant]
+    # requests lets people ask to be members for a time. It is refused outside the directory namespace.
+    requests?: RequestRules
 
     check:
         len(externalSubjects) <= 256 if _has(externalSubjects), "externalSubjects: has over 256 entries"
@@ -164,6 +166,32 @@ schema NamespaceSelector:
 schema Password:
     # secretKeyRef selects a key of a Secret in the User's namespace.
     secretKeyRef: SecretKeyRef
+
+schema RequestRules:
+    # approvals is how many people must approve, up to 3. The default is 1. 0 is break-glass: the access
+    # comes at once, with a notification and an alert.
+    approvals?: int
+    # approvers names the Groups whose members may approve. Administrators always may.
+    approvers?: [str]
+    # from names the Groups whose members may ask.
+    from: [str]
+    # maxDurationSeconds is the longest time that one may ask for, up to a year.
+    maxDurationSeconds: int
+
+    check:
+        approvals >= 0 if _has(approvals), "approvals: is under 0"
+        approvals <= 3 if _has(approvals), "approvals: is over 3"
+        approvals >= 0 if _has(approvals), "approvals: must be a whole number"
+        len(approvers) <= 16 if _has(approvers), "approvers: has over 16 entries"
+        all v in approvers {_size(v) <= 253} if _has(approvers), "approvers: an entry has over 253 characters"
+        all v in approvers {regex.match(v, r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")} if _has(approvers), "approvers: an entry must match ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+        len(from) >= 1, "from: needs 1 or more entries"
+        len(from) <= 16, "from: has over 16 entries"
+        all v in from {_size(v) <= 253}, "from: an entry has over 253 characters"
+        all v in from {regex.match(v, r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")}, "from: an entry must match ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+        maxDurationSeconds >= 1, "maxDurationSeconds: is under 1"
+        maxDurationSeconds <= 31536000, "maxDurationSeconds: is over 31536000"
+        maxDurationSeconds >= 0, "maxDurationSeconds: must be a whole number"
 
 schema SecretKeyRef:
     # key is the key in the Secret's data.

@@ -50,6 +50,10 @@ spec:
       apiVersions: ["*"]
       operations: [CREATE, UPDATE]
       resources: [users, groups]
+    - apiGroups: [admin.kuberoster.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE, DELETE]
+      resources: [accessrequests, accessdecisions]
   variables:
   # The controller and the plugin read the directory's name from here.
   - name: directory
@@ -86,7 +90,7 @@ spec:
         k == 'isActive' && (oldObject == null || !variables.after.isActive) ||
         k == 'expiresAt' && k in variables.after &&
           (!(k in variables.before) || timestamp(variables.after[k]) <= timestamp(variables.before[k])) ||
-        k == 'kubeconfigSecret' && !(k in variables.after) ||
+        k in ['kubeconfigSecret', 'requests'] && !(k in variables.after) ||
         k in variables.narrowed))
   # A server-side apply that changes nothing still makes its author an owner of what it repeats, and
   # that would then survive when its first owner drops it.
@@ -112,11 +116,93 @@ spec:
     expression: >-
       variables.inDirectory ? variables.mayBind :
         authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('bind').allowed()
+  - name: isRecord
+    expression: request.kind.kind in ['AccessRequest', 'AccessDecision']
+  - name: isRequest
+    expression: request.kind.kind == 'AccessRequest'
+  - name: isNewRecord
+    expression: variables.isRecord && request.operation == 'CREATE'
+  - name: meta
+    expression: dyn(object).metadata
+  - name: accountPrefix
+    expression: "'system:serviceaccount:' + variables.directory + ':'"
+  # The caller's name in the directory, or empty. Plain impersonation has no UID.
+  - name: person
+    expression: >-
+      request.userInfo.username.startsWith(variables.accountPrefix) && has(request.userInfo.uid) ?
+        request.userInfo.username.substring(size(variables.accountPrefix)) : ''
+  - name: isHolder
+    expression: request.userInfo.username == variables.accountPrefix + variables.after.user
+  - name: mayAsk
+    expression: >-
+      variables.person != '' && request.userInfo.uid == variables.after.serviceAccountUID &&
+      authorizer.group('admin.kuberoster.io').resource('groups').namespace(variables.directory).name(variables.after.group).check('request').allowed()
+  # The verb must be for this Group by name. A role with every verb on Groups makes nobody an approver.
+  - name: isApprover
+    expression: >-
+      variables.person != '' && [string(variables.after.group), ''].all(name, (name != '') ==
+        authorizer.group('admin.kuberoster.io').resource('groups').namespace(variables.directory).name(name).check('approve').allowed())
   validations:
+  - expression: "!variables.isNewRecord || variables.inDirectory"
+    messageExpression: "'requests and decisions exist only in the directory namespace ' + variables.directory"
+    reason: Forbidden
+  - expression: "!variables.isNewRecord || variables.after.author == request.userInfo.username"
+    messageExpression: "'spec.author must be your own username, ' + request.userInfo.username"
+    reason: Forbidden
+  - expression: "!variables.isNewRecord || !variables.isHolder || !variables.isRequest || variables.mayAsk"
+    messageExpression: "'you may not ask for ' + variables.after.group + ', or spec.serviceAccountUID is not that of your credential'"
+    reason: Forbidden
+  - expression: "!variables.isNewRecord || !variables.isHolder || variables.isRequest || variables.after.verdict == 'End'"
+    message: nobody approves or denies their own request; its holder can only end it
+    reason: Forbidden
+  - expression: "!variables.isNewRecord || variables.isHolder || variables.mayBind || variables.isApprover"
+    messageExpression: "'you are not an approver of ' + variables.after.group"
+    reason: Forbidden
+  # An owner would have the garbage collector delete a denial. A finalizer would keep a record for ever.
+  - expression: >-
+      !variables.isRecord || object == null || !has(variables.meta.ownerReferences) && (!has(variables.meta.finalizers) ||
+        oldObject != null && has(oldObject.metadata.finalizers) && sets.contains(oldObject.metadata.finalizers, variables.meta.finalizers))
+    message: a request or decision takes no owner and no finalizer
+    reason: Forbidden
+  - expression: >-
+      !variables.isNewRecord || !variables.isRequest || !has(variables.meta.labels) ||
+      variables.meta.labels.all(k, !k.startsWith('admin.kuberoster.io/'))
+    message: only the controller sets a request's labels under admin.kuberoster.io/
+    reason: Forbidden
+  - expression: >-
+      !variables.isNewRecord || variables.isRequest ||
+      variables.meta.?labels[?'admin.kuberoster.io/request'].orValue('') == variables.after.requestUID
+    message: a decision needs the label admin.kuberoster.io/request, with the value of spec.requestUID
+    reason: Invalid
+  # The next two bound what one person can store, even while the controller is down.
+  - expression: >-
+      !variables.isNewRecord || variables.mayBind || variables.person != '' && variables.meta.name.startsWith(variables.person + '-') &&
+      variables.meta.name.substring(size(variables.person)).matches(variables.isRequest ? '^-[1-9][0-9]{2}$' : '^-[1-9][0-9]{3}$')
+    messageExpression: >-
+      'the name must be ' + variables.person + '-N, with N from ' + (variables.isRequest ? '100 to 999' : '1000 to 9999')
+    reason: Invalid
+  - expression: >-
+      !variables.isNewRecord || variables.mayBind || size(variables.meta.?labels.orValue({})) <= 8 &&
+      size(variables.meta.?annotations.orValue({})) <= 8 && (!has(variables.meta.annotations) ||
+        size(bytes(variables.meta.annotations.map(k, k + variables.meta.annotations[k]).join())) <= 4096) &&
+      size(variables.meta.?managedFields.orValue([])) <= 1 && variables.meta.?managedFields.orValue([]).all(m,
+        size(m.?apiVersion.orValue('')) <= 32 && (!has(m.fieldsV1) || m.fieldsV1.all(a, a in ['f:metadata', 'f:spec'] &&
+          size(m.fieldsV1[a]) <= 10 && m.fieldsV1[a].all(b, size(b) <= 24 &&
+            size(m.fieldsV1[a][b]) <= (b in ['f:labels', 'f:annotations'] ? 9 : 0) &&
+            m.fieldsV1[a][b].all(c, size(bytes(c)) <= 320 && size(m.fieldsV1[a][b][c]) == 0)))))
+    message: the metadata is too large; the limit is 8 labels, and 8 annotations of 4 KiB in all
+    reason: Invalid
+  # The garbage collector still has to drop its own finalizer, and the namespace controller to empty the directory.
+  - expression: >-
+      !variables.isRecord || variables.isNewRecord || !variables.inDirectory || variables.mayBind ||
+      (object == null ? namespaceObject.status.phase == 'Terminating' :
+        has(oldObject.metadata.deletionTimestamp) && object.metadata.?labels == oldObject.metadata.?labels)
+    messageExpression: "'a request or decision is written once; changing or deleting one' + variables.needed"
+    reason: Forbidden
   # No schema bounds this nesting, and a list that is too deep stops kubectl. Real entries have four levels.
   # Administrators skip the walk, so that nothing already in an object can keep them from suspending it.
   - expression: >-
-      variables.isAdministrator || !has(object.metadata.managedFields) ||
+      variables.isAdministrator || object == null || !has(object.metadata.managedFields) ||
       dyn(object).metadata.managedFields.filter(m, has(m.fieldsV1)).map(m, m.fieldsV1).all(f,
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
@@ -124,14 +210,14 @@ spec:
   - expression: variables.inDirectory || !('identities' in variables.guarded)
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
-  - expression: variables.mayBind || size(variables.guarded) == 0
+  - expression: variables.isRecord || variables.mayBind || size(variables.guarded) == 0
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
     reason: Forbidden
-  - expression: variables.mayBind || !variables.pinsAccess
+  - expression: variables.isRecord || variables.mayBind || !variables.pinsAccess
     messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
     reason: Forbidden
-  - expression: oldObject != null || request.kind.kind == 'User' || variables.mayBind
+  - expression: oldObject != null || request.kind.kind == 'User' || variables.isRecord || variables.mayBind
     messageExpression: "'creating a ' + request.kind.kind + variables.needed"
     reason: Forbidden
 ---
@@ -145,6 +231,352 @@ metadata:
 spec:
   policyName: roster
   validationActions: [Deny]
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: accessdecisions.admin.kuberoster.io
+spec:
+  group: admin.kuberoster.io
+  names:
+    kind: AccessDecision
+    listKind: AccessDecisionList
+    plural: accessdecisions
+    shortNames:
+    - rdecision
+    singular: accessdecision
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.request
+      name: Request
+      type: string
+    - jsonPath: .spec.verdict
+      name: Verdict
+      type: string
+    - jsonPath: .spec.author
+      name: Author
+      type: string
+    - jsonPath: .spec.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AccessDecision approves, denies or ends an AccessRequest. It is written once. Its label
+          admin.kuberoster.io/request must repeat spec.requestUID.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is who decided what. It cannot be changed.
+            properties:
+              author:
+                description: author is the username of whoever creates the decision,
+                  as "kubectl auth whoami" shows it.
+                maxLength: 512
+                minLength: 1
+                type: string
+              group:
+                description: group repeats the request's spec.group.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              reason:
+                description: reason says why.
+                maxLength: 256
+                type: string
+              request:
+                description: request is the name of the AccessRequest.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              requestUID:
+                description: requestUID is the UID of that request.
+                maxLength: 36
+                pattern: ^[0-9a-f]([-0-9a-f]*[0-9a-f])?$
+                type: string
+              user:
+                description: user repeats the request's spec.user.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              verdict:
+                description: verdict is Approve, Deny or End.
+                enum:
+                - Approve
+                - Deny
+                - End
+                maxLength: 7
+                type: string
+            required:
+            - author
+            - group
+            - request
+            - requestUID
+            - user
+            - verdict
+            type: object
+            x-kubernetes-validations:
+            - message: a decision cannot be changed
+              rule: self == oldSelf
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: accessrequests.admin.kuberoster.io
+spec:
+  group: admin.kuberoster.io
+  names:
+    kind: AccessRequest
+    listKind: AccessRequestList
+    plural: accessrequests
+    shortNames:
+    - rrequest
+    singular: accessrequest
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.user
+      name: User
+      type: string
+    - jsonPath: .spec.group
+      name: Group
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.endsAt
+      name: Ends
+      type: string
+    - jsonPath: .status.approvers
+      name: Approvers
+      priority: 1
+      type: string
+    - jsonPath: .spec.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AccessRequest asks for membership of a Group, for a time. It exists only in the directory. It is written once:
+          what becomes of it follows from its AccessDecisions and the clock.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is what is asked for. It cannot be changed.
+            properties:
+              author:
+                description: |-
+                  author is the username of whoever creates the request, as "kubectl auth whoami" shows it. If that is not
+                  the User's own, the author must be an approver, and the request counts as their approval.
+                maxLength: 512
+                minLength: 1
+                type: string
+              durationSeconds:
+                description: durationSeconds is how long the access lasts, from the
+                  last approval needed.
+                format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
+                maximum: 31536000
+                minimum: 1
+                type: integer
+              group:
+                description: group is the name of the Group that is asked for.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              groupUID:
+                description: groupUID is the UID of that Group.
+                maxLength: 36
+                pattern: ^[0-9a-f]([-0-9a-f]*[0-9a-f])?$
+                type: string
+              reason:
+                description: reason says why, for the approvers and for access reviews.
+                maxLength: 256
+                pattern: \S
+                type: string
+              rules:
+                description: rules is a copy of the Group's spec.requests. The request
+                  ends if the two differ before it is approved.
+                properties:
+                  approvals:
+                    default: 1
+                    description: |-
+                      approvals is how many people must approve, up to 3. The default is 1. 0 is break-glass: the access
+                      comes at once, with a notification and an alert.
+                    format: int32
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    maximum: 3
+                    minimum: 0
+                    type: integer
+                  approvers:
+                    description: approvers names the Groups whose members may approve.
+                      Administrators always may.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  from:
+                    description: from names the Groups whose members may ask.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  maxDurationSeconds:
+                    description: maxDurationSeconds is the longest time that one may
+                      ask for, up to a year.
+                    format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    maximum: 31536000
+                    minimum: 1
+                    type: integer
+                required:
+                - from
+                - maxDurationSeconds
+                type: object
+                x-kubernetes-map-type: atomic
+              serviceAccountUID:
+                description: serviceAccountUID is the UID of the User's ServiceAccount.
+                  The request ends with that ServiceAccount.
+                maxLength: 36
+                pattern: ^[0-9a-f]([-0-9a-f]*[0-9a-f])?$
+                type: string
+              user:
+                description: user is the name of the User who is to hold the access.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+            required:
+            - author
+            - durationSeconds
+            - group
+            - groupUID
+            - reason
+            - rules
+            - serviceAccountUID
+            - user
+            type: object
+            x-kubernetes-validations:
+            - message: a request cannot be changed; end it and ask again
+              rule: self == oldSelf
+          status:
+            description: status is what the controller last saw. Nothing reads it
+              to decide access.
+            properties:
+              approvers:
+                description: approvers are those whose approval counts.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 3
+                type: array
+                x-kubernetes-list-type: atomic
+              endsAt:
+                description: endsAt is when the request lapses, expires or did end.
+                format: date-time
+                maxLength: 35
+                pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              makesAdministrator:
+                description: |-
+                  makesAdministrator is true if the Group's grants lead to control of the whole cluster. Its holder could
+                  then keep access after the request has ended.
+                type: boolean
+              message:
+                description: message says who ended the request and why, or what holds
+                  it up.
+                maxLength: 1024
+                type: string
+              phase:
+                description: |-
+                  phase is Waiting, Approved (the access is on its way), Active, Ending (the access has yet to go), or one of
+                  the final Denied, Ended, Expired and Lapsed.
+                maxLength: 16
+                type: string
+              startedAt:
+                description: startedAt is the time of the last approval needed, if
+                  the request ever gave access.
+                format: date-time
+                maxLength: 35
+                pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -173,6 +605,10 @@ spec:
       type: integer
     - jsonPath: .status.conditions[?(@.type=="GrantsResolved")].status
       name: Resolved
+      type: string
+    - jsonPath: .spec.requests.from
+      name: Requests-From
+      priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -376,6 +812,57 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              requests:
+                description: requests lets people ask to be members for a time. It
+                  is refused outside the directory namespace.
+                properties:
+                  approvals:
+                    default: 1
+                    description: |-
+                      approvals is how many people must approve, up to 3. The default is 1. 0 is break-glass: the access
+                      comes at once, with a notification and an alert.
+                    format: int32
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    maximum: 3
+                    minimum: 0
+                    type: integer
+                  approvers:
+                    description: approvers names the Groups whose members may approve.
+                      Administrators always may.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  from:
+                    description: from names the Groups whose members may ask.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  maxDurationSeconds:
+                    description: maxDurationSeconds is the longest time that one may
+                      ask for, up to a year.
+                    format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    maximum: 31536000
+                    minimum: 1
+                    type: integer
+                required:
+                - from
+                - maxDurationSeconds
+                type: object
+                x-kubernetes-map-type: atomic
             type: object
           status:
             description: status is what the controller last saw. Nothing reads it

@@ -29,7 +29,7 @@ var celInKCL = map[string]string{
 }
 
 // schemaNames has the schemas that are not named after their field.
-var schemaNames = map[string]string{"groups": "Membership", "identities": "Identity", "matchExpressions": "LabelRequirement"}
+var schemaNames = map[string]string{"groups": "Membership", "identities": "Identity", "matchExpressions": "LabelRequirement", "requests": "RequestRules"}
 
 // check is a KCL condition and what to say when it fails.
 type check struct{ condition, message string }

@@ -9,6 +9,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Members",type=integer,JSONPath=`.status.members`
 // +kubebuilder:printcolumn:name="Resolved",type=string,JSONPath=`.status.conditions[?(@.type=="GrantsResolved")].status`
+// +kubebuilder:printcolumn:name="Requests-From",type=string,priority=1,JSONPath=`.spec.requests.from`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
 // Group is a set of grants. Users in the same namespace join it by naming it in spec.groups.
@@ -42,6 +43,10 @@ type GroupSpec struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=256
 	ExternalSubjects []ExternalSubject `json:"externalSubjects,omitempty"`
+
+	// requests lets people ask to be members for a time. It is refused outside the directory namespace.
+	// +optional
+	Requests *RequestRules `json:"requests,omitempty"`
 }
 
 // ExternalSubject is a user or group that the API server authenticates by other means.

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// GroupName is the API group of Users and Groups.
+// GroupName is the API group of Roster's kinds.
 const GroupName = "admin.kuberoster.io"
 
 var (
@@ -14,7 +14,8 @@ var (
 	SchemeGroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1"}
 
 	schemeBuilder = runtime.NewSchemeBuilder(func(scheme *runtime.Scheme) error {
-		scheme.AddKnownTypes(SchemeGroupVersion, &User{}, &UserList{}, &Group{}, &GroupList{})
+		scheme.AddKnownTypes(SchemeGroupVersion, &User{}, &UserList{}, &Group{}, &GroupList{},
+			&AccessRequest{}, &AccessRequestList{}, &AccessDecision{}, &AccessDecisionList{})
 		metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 		return nil
 	})

@@ -10,7 +10,13 @@ import (
 
 // The fixtures are what users have stored. Add to them; never edit them.
 func TestStoredObjectsLoadWhole(t *testing.T) {
-	for file, object := range map[string]runtime.Object{"testdata/user-v1.yaml": &User{}, "testdata/group-v1.yaml": &Group{}} {
+	for file, object := range map[string]runtime.Object{
+		"testdata/user-v1.yaml":           &User{},
+		"testdata/group-v1.yaml":          &Group{},
+		"testdata/group-requests-v1.yaml": &Group{},
+		"testdata/accessrequest-v1.yaml":  &AccessRequest{},
+		"testdata/accessdecision-v1.yaml": &AccessDecision{},
+	} {
 		stored, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)

@@ -39,6 +39,10 @@ func (f *genericInformer) Lister() cache.GenericLister {
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
 	// Group=admin.kuberoster.io, Version=v1
+	case v1.SchemeGroupVersion.WithResource("accessdecisions"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().AccessDecisions().Informer()}, nil
+	case v1.SchemeGroupVersion.WithResource("accessrequests"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().AccessRequests().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("groups"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().Groups().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("users"):

@@ -4,6 +4,22 @@
 
 package v1
 
+// AccessDecisionListerExpansion allows custom methods to be added to
+// AccessDecisionLister.
+type AccessDecisionListerExpansion interface{}
+
+// AccessDecisionNamespaceListerExpansion allows custom methods to be added to
+// AccessDecisionNamespaceLister.
+type AccessDecisionNamespaceListerExpansion interface{}
+
+// AccessRequestListerExpansion allows custom methods to be added to
+// AccessRequestLister.
+type AccessRequestListerExpansion interface{}
+
+// AccessRequestNamespaceListerExpansion allows custom methods to be added to
+// AccessRequestNamespaceLister.
+type AccessRequestNamespaceListerExpansion interface{}
+
 // GroupListerExpansion allows custom methods to be added to
 // GroupLister.
 type GroupListerExpansion interface{}

@@ -10,6 +10,10 @@ import (
 
 // Interface provides access to all the informers in this group version.
 type Interface interface {
+	// AccessDecisions returns a AccessDecisionInformer.
+	AccessDecisions() TypedAccessDecisionInformer
+	// AccessRequests returns a AccessRequestInformer.
+	AccessRequests() TypedAccessRequestInformer
 	// Groups returns a GroupInformer.
 	Groups() TypedGroupInformer
 	// Users returns a UserInformer.
@@ -25,6 +29,16 @@ type version struct {
 // New returns a new Interface.
 func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakListOptions internalinterfaces.TweakListOptionsFunc) Interface {
 	return &version{factory: f, namespace: namespace, tweakListOptions: tweakListOptions}
+}
+
+// AccessDecisions returns a TypedAccessDecisionInformer.
+func (v *version) AccessDecisions() TypedAccessDecisionInformer {
+	return &accessDecisionInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// AccessRequests returns a TypedAccessRequestInformer.
+func (v *version) AccessRequests() TypedAccessRequestInformer {
+	return &accessRequestInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // Groups returns a TypedGroupInformer.

@@ -14,6 +14,8 @@ import (
 
 type AdminV1Interface interface {
 	RESTClient() rest.Interface
+	AccessDecisionsGetter
+	AccessRequestsGetter
 	GroupsGetter
 	UsersGetter
 }
@@ -21,6 +23,14 @@ type AdminV1Interface interface {
 // AdminV1Client is used to interact with features provided by the admin.kuberoster.io group.
 type AdminV1Client struct {
 	restClient rest.Interface
+}
+
+func (c *AdminV1Client) AccessDecisions(namespace string) AccessDecisionInterface {
+	return newAccessDecisions(c, namespace)
+}
+
+func (c *AdminV1Client) AccessRequests(namespace string) AccessRequestInterface {
+	return newAccessRequests(c, namespace)
 }
 
 func (c *AdminV1Client) Groups(namespace string) GroupInterface {

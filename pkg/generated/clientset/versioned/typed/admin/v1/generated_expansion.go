@@ -4,6 +4,10 @@
 
 package v1
 
+type AccessDecisionExpansion interface{}
+
+type AccessRequestExpansion interface{}
+
 type GroupExpansion interface{}
 
 type UserExpansion interface{}

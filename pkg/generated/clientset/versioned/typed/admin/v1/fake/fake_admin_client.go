@@ -14,6 +14,14 @@ type FakeAdminV1 struct {
 	*testing.Fake
 }
 
+func (c *FakeAdminV1) AccessDecisions(namespace string) v1.AccessDecisionInterface {
+	return newFakeAccessDecisions(c, namespace)
+}
+
+func (c *FakeAdminV1) AccessRequests(namespace string) v1.AccessRequestInterface {
+	return newFakeAccessRequests(c, namespace)
+}
+
 func (c *FakeAdminV1) Groups(namespace string) v1.GroupInterface {
 	return newFakeGroups(c, namespace)
 }
