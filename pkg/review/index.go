@@ -30,6 +30,7 @@ func (r Reviewer) Policy() access.Policy {
 	return access.Policy{
 		Directory:           r.Directory,
 		Cluster:             access.NewSnapshot(r.Groups, r.Namespaces, r.Roles, r.ClusterRoles),
+		Requests:            r.requests(),
 		ProtectedNamespaces: r.ProtectedNamespaces,
 		Administrators:      access.NewAdministrators(r.Directory, r.RBAC()),
 	}

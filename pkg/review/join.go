@@ -28,8 +28,10 @@ func (x *index) person(user *adminv1.User) *Holder {
 		Nickname: user.Spec.Nickname, Email: user.Spec.Email, ExpiresAt: access.End(user.Spec.ExpiresAt).UTC(),
 		Status: string(account.StateOf(user, sa, x.Now)),
 	}}
-	for name := range access.Memberships(user, x.Now) {
-		j.holder.Groups = append(j.holder.Groups, name)
+	for _, membership := range x.policy.Memberships(user, x.Now) {
+		if !slices.Contains(j.holder.Groups, membership.Group) {
+			j.holder.Groups = append(j.holder.Groups, membership.Group)
+		}
 	}
 	j.addGrants(x.policy.ResolveUser(user, x.Now))
 	if x.ownsName(user) {
@@ -75,7 +77,7 @@ func (j *join) addGrants(resolution access.Resolution) {
 			last, pattern = claim, access.PatternOf(claim.Grant)
 			entry = Entry{
 				RoleKind: target.Kind, Role: target.Role, State: Pending,
-				Why: claim.Source(), Group: claim.Group, Grant: claim.Grant.Name, Reason: claim.Grant.Reason, Until: claim.Until.UTC(),
+				Why: claim.Source(), Group: claim.Group, Grant: claim.Grant.Name, Reason: claim.Reason(), Until: claim.Until.UTC(),
 			}
 		}
 		if entry.Namespace, entry.Pattern = target.Namespace, pattern; slices.Contains(claim.Grant.Namespaces, target.Namespace) {

@@ -30,6 +30,8 @@ type Objects struct {
 	ClusterRoles        []rbacv1.ClusterRole
 	RoleBindings        []rbacv1.RoleBinding
 	ClusterRoleBindings []rbacv1.ClusterRoleBinding
+	// Requests are those that may still give access.
+	Requests []access.Request
 	// ProtectedNamespaces is the installation's list.
 	ProtectedNamespaces []string
 	// PolicyUnread is set if the reader may not read that list, so that the default one stands in.
@@ -65,7 +67,10 @@ func Load(ctx context.Context, kube kubernetes.Interface, roster versioned.Inter
 	list(l, roster.AdminV1().Users("").List, func(list *adminv1.UserList) { o.Users = list.Items })
 	list(l, roster.AdminV1().Groups("").List, func(list *adminv1.GroupList) { o.Groups = list.Items })
 	list(l, kube.CoreV1().ServiceAccounts("").List, func(list *corev1.ServiceAccountList) { o.ServiceAccounts = list.Items })
-	return o, l.finish(kube, o)
+	if err := l.finish(kube, o); err != nil {
+		return o, err
+	}
+	return o, o.loadRequests(ctx, roster, metav1.NamespaceAll)
 }
 
 // LoadUser reads only what bears on one User.
@@ -84,6 +89,9 @@ func LoadUser(ctx context.Context, kube kubernetes.Interface, roster versioned.I
 		return ignoreNotFound(err)
 	})
 	if err := l.finish(kube, o); err != nil {
+		return nil, err
+	}
+	if err := o.loadRequestsOf(ctx, roster, user); err != nil {
 		return nil, err
 	}
 	return o, o.loadNeighbours(ctx, roster)

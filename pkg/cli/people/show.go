@@ -14,6 +14,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/identity/request"
 )
 
 // shownGroup is a Group and those who are in it now.
@@ -22,6 +23,7 @@ type shownGroup struct {
 	Grants           []adminv1.Grant           `json:"grants"`
 	Members          []member                  `json:"members"`
 	ExternalSubjects []adminv1.ExternalSubject `json:"externalSubjects,omitempty"`
+	Requests         *adminv1.RequestRules     `json:"requests,omitempty"`
 }
 
 type member struct {
@@ -29,6 +31,8 @@ type member struct {
 	Nickname string    `json:"nickname,omitempty"`
 	Status   string    `json:"status"`
 	Until    time.Time `json:"until,omitzero"`
+	// Request is set for a membership that was asked for.
+	Request string `json:"request,omitempty"`
 }
 
 func newGroupShow(env *cli.Env) *cobra.Command {
@@ -54,13 +58,27 @@ func showGroup(ctx context.Context, env *cli.Env, name, format string) error {
 	if err != nil {
 		return err
 	}
-	shown := shownGroup{name, append([]adminv1.Grant{}, group.Spec.Grants...), []member{}, group.Spec.ExternalSubjects}
+	shown := shownGroup{name, append([]adminv1.Grant{}, group.Spec.Grants...), []member{}, group.Spec.ExternalSubjects, group.Spec.Requests}
+	var requests []access.Request
+	if request.AnyTakes(*group) {
+		if requests, err = request.Load(ctx, clients.Roster.AdminV1(), group.Namespace); err != nil {
+			return err
+		}
+	}
 	for i := range users.Items {
 		user := &users.Items[i]
 		for _, membership := range user.Spec.Groups {
 			if membership.Name == name && !access.Ended(membership.ExpiresAt, env.Now()) {
 				until := access.Earlier(access.End(membership.ExpiresAt), access.End(user.Spec.ExpiresAt))
-				shown.Members = append(shown.Members, member{user.Name, user.Spec.Nickname, statusOf(user, env.Now()), until.UTC()})
+				shown.Members = append(shown.Members, member{user.Name, user.Spec.Nickname, statusOf(user, env.Now()), until.UTC(), ""})
+			}
+		}
+		for _, r := range requests {
+			if r.Spec.User != user.Name || r.Spec.GroupUID != group.UID {
+				continue
+			}
+			if state := r.State(env.Now()); state.Phase == adminv1.RequestActive {
+				shown.Members = append(shown.Members, member{user.Name, user.Spec.Nickname, statusOf(user, env.Now()), state.End.UTC(), r.Name})
 			}
 		}
 	}
@@ -85,6 +103,9 @@ func printGroup(env *cli.Env, group shownGroup) error {
 	fmt.Fprintln(env.Out)
 	members := cli.NewTable(env.Out, "MEMBER", "STATUS", "UNTIL", "NICKNAME")
 	for _, m := range group.Members {
+		if m.Request != "" {
+			m.Status += ", by request " + m.Request
+		}
 		members.Row(m.Name, m.Status, env.Until(m.Until), m.Nickname)
 	}
 	for _, subject := range group.ExternalSubjects {

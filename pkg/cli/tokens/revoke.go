@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/identity/request"
 	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
@@ -113,6 +115,8 @@ func (o *revokeOptions) end(ctx context.Context, store session.Store, s *session
 }
 
 func (o *revokeOptions) revokeAll(ctx context.Context, editor *edit.Client, user *adminv1.User) error {
+	// They can only be read beforehand, but a failure to read them must not keep the tokens alive.
+	requests, readErr := request.OpenFor(ctx, editor.Roster.AdminV1(), user, o.Now())
 	deleted, err := editor.EndAccount(ctx, user)
 	if err != nil {
 		return err
@@ -122,6 +126,12 @@ func (o *revokeOptions) revokeAll(ctx context.Context, editor *edit.Client, user
 		return nil
 	}
 	fmt.Fprintf(o.Out, "every token of %s revoked%s\n", user.Name, o.dryRun.Suffix())
+	for _, r := range requests {
+		fmt.Fprintf(o.Out, "request %s for %s ends too%s\n", r.Name, r.Spec.Group, o.dryRun.Suffix())
+	}
+	if readErr != nil && !apierrors.IsForbidden(readErr) {
+		o.Notef("Any open requests end too, but they could not be listed: %v", readErr)
+	}
 	if o.dryRun.On() {
 		return nil
 	}

@@ -193,21 +193,13 @@ func Describe(group *adminv1.Group, now time.Time) []string {
 }
 
 func places(grant *adminv1.Grant) string {
-	if grant.ClusterWide {
+	switch {
+	case grant.ClusterWide:
 		return "cluster-wide"
+	case grant.NamespaceSelector != nil:
+		return "in namespaces with " + access.PatternOf(grant)
 	}
-	if grant.NamespaceSelector == nil {
-		return "in " + strings.Join(grant.Namespaces, ", ")
-	}
-	var terms []string
-	for key, value := range grant.NamespaceSelector.MatchLabels {
-		terms = append(terms, key+"="+string(value))
-	}
-	slices.Sort(terms)
-	for _, term := range grant.NamespaceSelector.MatchExpressions {
-		terms = append(terms, strings.TrimSuffix(fmt.Sprintf("%s %s %v", term.Key, term.Operator, term.Values), " []"))
-	}
-	return "in namespaces with " + strings.Join(terms, ", ")
+	return "in " + strings.Join(grant.Namespaces, ", ")
 }
 
 // Warning returns what an approver must know beyond the request itself, or "".

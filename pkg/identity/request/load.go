@@ -23,19 +23,17 @@ import (
 // notEnded selects the requests that the controller has not marked as over.
 const notEnded = "!" + adminv1.LabelEnded
 
-// Load returns the value for access.Policy.Requests. It makes no call if none of the Groups takes requests.
-func Load(ctx context.Context, admin adminclient.AdminV1Interface, directory string, groups []adminv1.Group, accounts []corev1.ServiceAccount) (access.Requests, error) {
-	if !slices.ContainsFunc(groups, func(g adminv1.Group) bool { return g.Namespace == directory && g.Spec.Requests != nil }) {
-		return nil, nil
-	}
-	open, err := list(ctx, admin, directory, func(*adminv1.AccessRequest) bool { return true })
-	if err != nil {
-		return nil, err
-	}
-	return Snapshot(groups, open, accounts), nil
+// Load returns a namespace's requests that are not marked as over, with their decisions.
+func Load(ctx context.Context, admin adminclient.AdminV1Interface, namespace string) ([]access.Request, error) {
+	return list(ctx, admin, namespace, func(*adminv1.AccessRequest) bool { return true })
 }
 
-// Snapshot is Load for requests that were read already.
+// AnyTakes reports whether one of the Groups takes requests. If none does, there is nothing to load.
+func AnyTakes(groups ...adminv1.Group) bool {
+	return slices.ContainsFunc(groups, func(group adminv1.Group) bool { return group.Spec.Requests != nil })
+}
+
+// Snapshot returns the value for access.Policy.Requests.
 func Snapshot(groups []adminv1.Group, requests []access.Request, accounts []corev1.ServiceAccount) access.Requests {
 	byOwner := map[types.UID]*corev1.ServiceAccount{}
 	for i := range accounts {
