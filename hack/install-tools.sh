@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Installs what "make generate", "make release" and "make verify" need beyond Go.
 #
-#   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, chromium, buildah; all by default
+#   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, scripts, pdftotext, chromium, buildah; all by default
 #   hack/install-tools.sh kubernetes-V  that release's servers, for make test-kubernetes
 #   hack/install-tools.sh --dir         prints where they go; programs are in its bin/
 #
-# Chromium, buildah and Python come from apt, if they are missing. The rest goes into your cache, from conda-forge
-# by micromamba, from PyPI and from Debian.
+# Chromium, pdftotext, buildah and Python come from apt, if they are missing. The rest goes into your cache, from conda-forge
+# by micromamba, from PyPI, from npm and from Debian.
 set -euo pipefail
 
 dir=${XDG_CACHE_HOME:-$HOME/.cache}/roster/tools
@@ -38,6 +38,11 @@ venv() {
   python3 -c 'import ensurepip' 2>/dev/null || debian python3 python3-venv
   python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+}
+
+npm_packages() {
+  need npm "it fetches ${*:2}"
+  npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$@" >&2
 }
 
 link() {
@@ -83,7 +88,7 @@ unpack_promtool() {
   )
 }
 
-(($#)) || set -- helm promtool terraform kcl chromium buildah
+(($#)) || set -- helm promtool terraform kcl scripts pdftotext chromium buildah
 for group; do
   case $group in
   --dir) echo "$dir" ;;
@@ -104,6 +109,8 @@ for group; do
     ;;
   kubernetes-*) once "$group" conda "kubernetes-server=${group#kubernetes-}" ;;
   kcl) once kcl venv kcl-lib==0.13.2 ;;
+  scripts) once scripts npm_packages eslint@10.17.0 @eslint/js@10.0.1 typescript@7.1.2 ;;
+  pdftotext) have pdftotext || debian poppler-utils ;;
   chromium) have chromium || debian chromium ;;
   buildah) have buildah || debian buildah crun ;;
   *)

@@ -80,7 +80,7 @@ const (
 	NoRole State = "NoRole"
 )
 
-// GivesNothing reports whether the entry is only a binding that lies in wait.
+// GivesNothing reports whether the entry is a binding that gives nothing yet.
 func (s State) GivesNothing() bool { return s == Dormant || s == NoRole }
 
 // Entry is one role in one place, held for one reason.

@@ -3,48 +3,49 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
-	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder in which to save pictures of the report")
+var screenshots = flag.String("screenshots", "", "a folder in which to save the report, and pictures of it")
 
-const markup = `</script><img src=x onerror="document.title='run'">`
-
-// vary makes one in 20 people each of the kinds that the page flags.
-func vary(i int, spec *adminv1.UserSpec) {
-	switch i % 20 {
-	case 1:
-		spec.IsAdmin = true
-	case 2:
-		spec.Nickname, spec.Grants[0].Reason = markup, markup
-	case 3:
-		spec.Nickname, spec.ExpiresAt = "爱丽丝", &metav1.Time{Time: time.Now().Add(72 * time.Hour)}
-	case 4:
-		spec.IsActive = new(false)
-	case 5:
-		spec.Grants = []adminv1.Grant{harness.Grant("view", "team-0*"), harness.Grant("missing", "default")}
-	case 6:
-		spec.ExpiresAt = &metav1.Time{Time: time.Now().AddDate(1, 0, 0)}
-	}
+// page is a report in Chromium.
+type page struct {
+	testing.TB
+	ctx context.Context
+	url string
 }
 
-type page struct {
-	plugin
-	ctx context.Context
+func newPage(t testing.TB, html string) page {
+	// A container has no room for Chromium's own sandbox, and the only page is ours.
+	ctx, cancel := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox)...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("this test needs Chromium or Chrome: %v", err)
+	}
+	ctx, cancel = context.WithTimeout(ctx, 10*time.Minute)
+	t.Cleanup(cancel)
+	path := filepath.Join(t.TempDir(), "report.html")
+	harness.Must(t, os.WriteFile(path, []byte(html), 0o600))
+	p := page{t, ctx, "file://" + path}
+	p.save("report.html", []byte(html))
+	return p
 }
 
 func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -52,11 +53,10 @@ func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
 	harness.Must(p, chromedp.Do(p.ctx, steps...))
 }
 
-func (p page) open() {
+// open loads the page anew on a wide screen, with what follows the # in its address.
+func (p page) open(filters string) {
 	p.Helper()
-	path := filepath.Join(p.TempDir(), "report.html")
-	harness.Must(p, os.WriteFile(path, []byte(p.ok("report -o html").stdout), 0o600))
-	p.do(chromedp.EmulateViewport(1400, 900), chromedp.Navigate("file://"+path))
+	p.do(chromedp.EmulateViewport(1400, 900), chromedp.Navigate("about:blank"), chromedp.Navigate(p.url+"#"+filters))
 }
 
 func (p page) eval(expression string) string {
@@ -66,14 +66,54 @@ func (p page) eval(expression string) string {
 	return value
 }
 
+// until waits for an expression to have a value, since the browser follows a link or goes back in its own time.
+func (p page) until(expression, want string) {
+	p.Helper()
+	harness.Eventually(p, func() error {
+		got, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		if err == nil && got != want {
+			return fmt.Errorf("%s is %q, want %q", expression, got, want)
+		}
+		return err
+	})
+}
+
+func (p page) text(selector string) string {
+	p.Helper()
+	return withoutIsolates.Replace(p.eval(fmt.Sprintf("document.querySelector(%q).innerText", selector)))
+}
+
+var withoutIsolates = strings.NewReplacer("\u2068", "", "\u2069", "")
+
 func (p page) shows(selector string, phrases ...string) {
 	p.Helper()
-	contains(p, p.eval(fmt.Sprintf("document.querySelector(%q).innerText", selector)), phrases...)
+	contains(p, p.text(selector), phrases...)
 }
+
+// listed is an expression for the IDs in the table of people.
+const listed = `[...document.querySelectorAll("#results th b")].map(b => b.textContent).join(" ")`
 
 func (p page) click(selector string) {
 	p.Helper()
 	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (p page) keys(selector, text string) {
+	p.Helper()
+	p.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+func (p page) scheme(name string) {
+	p.Helper()
+	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}}})
+	harness.Must(p, err)
+}
+
+func (p page) save(name string, content []byte) {
+	p.Helper()
+	if *screenshots != "" {
+		harness.Must(p, os.WriteFile(filepath.Join(*screenshots, name), content, 0o644))
+	}
 }
 
 func (p page) picture(name string) {
@@ -81,58 +121,25 @@ func (p page) picture(name string) {
 	if *screenshots != "" {
 		png, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 		harness.Must(p, err)
-		harness.Must(p, os.WriteFile(filepath.Join(*screenshots, name+".png"), png, 0o644))
+		p.save(name+".png", png)
 	}
 }
 
-func TestReportInABrowser(t *testing.T) {
-	// A container has no room for Chromium's own sandbox, and the only page is ours.
-	ctx, cancel := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox)...)
-	defer cancel()
-	ctx, cancel = chromedp.NewContext(ctx)
-	defer cancel()
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("this test needs Chromium or Chrome: %v", err)
-	}
-	ctx, cancel = context.WithTimeout(ctx, 10*time.Minute)
-	defer cancel()
-	p := page{plugin{t, harness.New(t, controlplane.Options{})}, ctx}
-	p.RunController(t)
+func (p page) pdf() []byte {
+	p.Helper()
+	printed, err := chromedp.Call(p.ctx, cdppage.PrintToPDF, cdppage.PrintToPDFParams{})
+	harness.Must(p, err)
+	return printed.Data
+}
 
-	p.populate(0, 20, vary)
-	p.Run(t, "create", "rolebinding", "favour", "-n", teamName(1), "--clusterrole=admin", "--serviceaccount="+directory+":"+personName(0))
-	p.open()
-	p.picture("20")
-	p.shows("#count", "1–20 of 20")
-	p.shows("#matrix", markup, "爱丽丝", "Inactive", "★ Administrator")
-	p.click("#matrix tbody tr:nth-child(3) button")
-	p.shows("#details", personName(2), "grant edit", "never ends", markup)
-	p.picture("details")
-	if got := p.eval(`[document.images.length, performance.getEntriesByType("resource").length, document.title]`); !strings.HasPrefix(got, "0,0,Access review") {
-		t.Errorf("images, requests and title: %s", got)
-	}
-	if got := p.eval(`getComputedStyle(document.querySelector("#matrix th")).position`); got != "sticky" {
-		t.Errorf("the style sheet does not apply: the heading's position is %s", got)
-	}
-	p.click("#details button")
-	for filter, want := range map[string]int{"#administrator": 1, "#endsSoon": 3, "#unmanaged": 0} {
-		p.click(filter)
-		p.shows("#count", "1–1 of 1 ")
-		p.shows("#matrix", personName(want))
-		p.click(filter)
-	}
-	p.click("#neverEnds")
-	p.shows("#count", "of 17 ")
-
-	p.populate(20, 2000, vary)
-	p.open()
-	p.click("#next")
-	p.shows("#count", "101–200 of 2000")
-	p.picture("2000")
-	p.do(chromedp.SendKeys(chromedp.CSS("#text"), "EDIT"), chromedp.SendKeys(chromedp.CSS("#namespace"), teamName(7)))
-	p.shows("#count", "1–100 of 100 (2000 in all)")
-	p.picture("filtered")
-	p.do(chromedp.SendKeys(chromedp.CSS("#text"), " 01987"))
-	p.shows("#count", "1–1 of 1 ")
-	p.shows("#matrix", personName(1987), teamName(7))
+// printed saves the page as a PDF, and returns the text in that.
+func (p page) printed(name string) string {
+	p.Helper()
+	pdf := p.pdf()
+	p.save(name+".pdf", pdf)
+	cmd := exec.CommandContext(p.ctx, "pdftotext", "-raw", "-", "-")
+	cmd.Stdin = bytes.NewReader(pdf)
+	text, err := cmd.Output()
+	harness.Must(p, err)
+	return string(text)
 }
