@@ -106,10 +106,32 @@ func TestASpoiledKubeconfigIsIssuedAgain(t *testing.T) {
 func TestDroppingTheKubeconfigEndsItsSessions(t *testing.T) {
 	test(t, func(f *fixture) {
 		f.withBot()
-		f.forgetWrites()
+		f.expectSessions(1)
 		f.editUser("ci", func(u *adminv1.User) { u.Spec.KubeconfigSecret = nil })
-		f.expectWrites("delete secrets", "delete secrets", "update users")
-		f.expectSessions(0)
+		f.wait(time.Millisecond)
+		if f.expectSessions(0); f.botSecret() != nil {
+			f.t.Error("the kubeconfig is still there")
+		}
+	})
+}
+
+func TestAKubeconfigFollowsTheAddressOnlyAtStartUp(t *testing.T) {
+	test(t, func(f *fixture) {
+		f.withBot()
+		stopFirst := f.stop
+		f.address.Cluster.Server = "https://other.example"
+		f.start()
+		f.wait(10 * time.Minute)
+		if _, server := f.kubeconfig(); server != "https://other.example" {
+			f.t.Errorf("the address is %s", server)
+		}
+		f.expectSessions(2)
+
+		stopFirst()
+		f.address.Unknown = errors.New("no address")
+		f.forgetWrites()
+		f.start()
+		f.expectWrites()
 	})
 }
 

@@ -71,6 +71,7 @@ func (c *Controller) handleServiceAccount(sa *corev1.ServiceAccount) {
 
 // Run works until ctx ends, and returns when every worker has.
 func (c *Controller) Run(ctx context.Context, workers int) {
+	c.workqueue.SetWorkers(workers)
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {

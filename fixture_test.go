@@ -25,6 +25,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller"
 	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
 	"github.com/kuberoster/roster/pkg/controller/secrets"
 )
 
@@ -100,7 +101,7 @@ func (f *fixture) assemble() (ctx context.Context, stop func()) {
 	informers.Start(klog.NewContext(ctx, klog.Background())) // Their chatter would bury the log of a failed test.
 	must(f.t, informers.WaitForSync(ctx))
 	synctest.Wait() // A fake's watch misses what happens between its list and its start.
-	f.loops, f.users = assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: f.address, Recorder: f.events, Clock: clock.RealClock{}})
+	f.loops, f.users = assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: f.address, NameHold: ledger.DefaultHold, Recorder: f.events, Clock: clock.RealClock{}})
 	must(f.t, informers.WaitForSync(ctx))
 	return ctx, func() { cancel(); informers.Wait() }
 }

@@ -162,6 +162,52 @@ func TestAStaleMembershipGetsNothingNew(t *testing.T) {
 	}
 }
 
+func TestAPatternPassesOverAnAdministratorsNamespace(t *testing.T) {
+	test(t, func(f *fixture) {
+		everything := rbacv1.PolicyRule{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*"}}
+		must(f.t, f.kube.Tracker().Update(rbacv1.SchemeGroupVersion.WithResource("clusterroles"), clusterRole("cluster-admin", everything), ""))
+		must(f.t, f.kube.Tracker().Add(clusterRole("edit", rbacv1.PolicyRule{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"secrets"}})))
+		for name, grant := range map[string]adminv1.Grant{
+			"anywhere": {ClusterRole: "edit", Namespaces: []string{"*"}}, "by-name": {ClusterRole: "edit", Namespaces: []string{"dev"}},
+			"viewer": {ClusterRole: "view", Namespaces: []string{"*"}},
+		} {
+			grant.Name = "work"
+			f.addUser(name, adminv1.UserSpec{Grants: []adminv1.Grant{grant}})
+		}
+		f.start()
+		f.expectBound("anywhere", "by-name", "viewer")
+
+		must(f.t, f.kube.Tracker().Add(&rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: "flux"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
+			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "dev", Name: "flux"}},
+		}))
+		f.wait(time.Millisecond)
+		f.expectBound("by-name", "viewer")
+		f.expectEvents("Normal Unbound Lost ClusterRole edit in dev: grant work passes over this namespace: it would make an administrator")
+		f.stop()
+		f.start()
+		f.expectBound("by-name", "viewer")
+		f.expectReady("anywhere", adminv1.ReasonReady)
+
+		must(f.t, f.kube.Tracker().Delete(rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings"), "", "flux"))
+		f.wait(time.Millisecond)
+		f.expectBound("anywhere", "by-name", "viewer")
+	})
+}
+
+func TestANewUserIsWarnedOfWhatItInherits(t *testing.T) {
+	test(t, func(f *fixture) {
+		must(f.t, f.kube.Tracker().Add(&rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "for-the-old-alice"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "admin"},
+			Subjects: []rbacv1.Subject{{Kind: "User", Name: "system:serviceaccount:" + dir + ":alice"}},
+		}))
+		f.addUser("alice", viewer())
+		f.addUser("bob", viewer())
+		f.start()
+		f.expectEvents("Warning InheritedBindings Bindings that Roster did not make already name this account, and give it: ClusterRole admin in prod (binding for-the-old-alice)")
+	})
+}
+
 func TestUninstallingRemovesEverything(t *testing.T) {
 	test(t, func(f *fixture) {
 		f.withAlice()

@@ -45,7 +45,7 @@ func TestASettledUserCostsNoRequest(t *testing.T) {
 	test(t, func(f *fixture) {
 		f.withAlice()
 		f.editUser("alice", func(u *adminv1.User) { u.Spec.ExpiresAt = &metav1.Time{Time: time.Now().AddDate(1, 0, 0)} })
-		f.expectWrites("update users")
+		f.expectWrites("update rolebindings", "update users") // The binding records the end.
 		f.wait(time.Hour)
 		f.expectWrites()
 		f.stop()
@@ -144,7 +144,7 @@ func TestAReusedNameWaits(t *testing.T) {
 				old := f.account("alice").UID
 				change(f)
 				f.addUser("fresh", viewer())
-				f.wait(ledger.Window - 1500*time.Millisecond)
+				f.wait(ledger.DefaultHold - 1500*time.Millisecond)
 				if sa := f.account("alice"); sa == nil || sa.UID == old || !account.BelongsTo(sa, f.user("alice")) {
 					f.t.Fatalf("the ServiceAccount is %+v", sa)
 				}
@@ -189,7 +189,7 @@ func TestNeverAdopts(t *testing.T) {
 		f.expectEvents("Warning ServiceAccountConflict", "Warning ServiceAccountConflict")
 
 		must(f.t, f.kube.Tracker().Delete(accountsResource, dir, "alice"))
-		f.wait(ledger.Window + time.Second)
+		f.wait(ledger.DefaultHold + time.Second)
 		f.expectReady("alice", adminv1.ReasonReady)
 	})
 }

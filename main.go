@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -30,7 +31,9 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller"
 	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/connection"
 	"github.com/kuberoster/roster/pkg/controller/leader"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
 	"github.com/kuberoster/roster/pkg/controller/metrics"
 	"github.com/kuberoster/roster/pkg/controller/preflight"
 	"github.com/kuberoster/roster/pkg/controller/secrets"
@@ -40,20 +43,27 @@ import (
 	"github.com/kuberoster/roster/pkg/version"
 )
 
-const gcPercent = 40
+const (
+	gcPercent = 40
+	// longestBlink is how long a watch may be missing, as it is whenever it is renewed, before /readyz says so.
+	longestBlink = 3 * time.Second
+)
 
 type options struct {
-	kubeconfig, master, directory, clusterURL string
-	metricsAddress, healthAddress             string
-	workers                                   int
-	leaderElect                               bool
+	kubeconfig, master, directory string
+	clusterURL, clusterCAFile     string
+	nameHold                      time.Duration
+	metricsAddress, healthAddress string
+	workers                       int
+	leaderElect                   bool
 }
 
 // process is what the probes and the metrics look at.
 type process struct {
 	options
-	ready atomic.Bool
-	loops atomic.Pointer[controller.Loops]
+	monitor connection.Monitor
+	ready   atomic.Bool
+	loops   atomic.Pointer[controller.Loops]
 }
 
 func main() {
@@ -63,9 +73,11 @@ func main() {
 	flag.StringVar(&p.master, "master", "", "Address of the API server, in place of the kubeconfig's.")
 	flag.StringVar(&p.directory, "directory-namespace", adminv1.DefaultDirectory, "The namespace whose Users and Groups may reach the whole cluster.")
 	flag.StringVar(&p.clusterURL, "cluster-url", "", "The API server's address as bots reach it, for spec.kubeconfigSecret. Without it: the kubeconfig's.")
+	flag.StringVar(&p.clusterCAFile, "cluster-ca-file", "", "A file with the CA of --cluster-url. An empty file means the system's roots. Without it: the kubeconfig's.")
+	flag.DurationVar(&p.nameHold, "name-hold", ledger.DefaultHold, "How long a name gets no access after its ServiceAccount has gone. It must outlast every cache of tokens in front of the API server.")
 	flag.StringVar(&p.metricsAddress, "metrics-bind-address", "", "Where to serve /metrics, such as :8080. Off unless set.")
 	flag.StringVar(&p.healthAddress, "health-probe-bind-address", "", "Where to serve /healthz and /readyz, such as :8081. Off unless set.")
-	flag.IntVar(&p.workers, "workers", 32, "How many keys each loop syncs at once.")
+	flag.IntVar(&p.workers, "workers", 32, "How many keys of one namespace each loop syncs at once. In all it syncs four times as many.")
 	flag.BoolVar(&p.leaderElect, "leader-elect", false, "Work only while holding a Lease, so that several replicas can run.")
 	printVersion := flag.Bool("version", false, "Print the version and exit.")
 	flag.Parse()
@@ -96,6 +108,9 @@ func (p *process) run(ctx context.Context) error {
 	if p.workers < 1 {
 		return errors.New("--workers must be at least 1")
 	}
+	if p.nameHold < ledger.MinHold {
+		return fmt.Errorf("--name-hold must be at least %s: the API server trusts a dead token for 10s", ledger.MinHold)
+	}
 	if err := verbosity.Check(klog.FromContext(ctx)); err != nil {
 		return err
 	}
@@ -106,6 +121,9 @@ func (p *process) run(ctx context.Context) error {
 	var address secrets.Address
 	if address.Cluster, address.Unknown = kubeconfig.ClusterOf(config, p.clusterURL); p.clusterURL != "" && address.Unknown != nil {
 		return address.Unknown
+	}
+	if address.Cluster, err = address.Cluster.WithCAFile(p.clusterCAFile); err != nil {
+		return err
 	}
 	if inCluster && p.clusterURL == "" {
 		address.Unknown = errors.New("in a pod the controller cannot tell how bots reach the API server; start it with --cluster-url")
@@ -121,17 +139,52 @@ func (p *process) run(ctx context.Context) error {
 	if err := preflight.Check(ctx, kube, preflight.Options{Server: config.Host, Directory: p.directory, LeaderElect: p.leaderElect, InCluster: inCluster}); err != nil {
 		return err
 	}
-	if !p.leaderElect {
-		return p.lead(ctx, config, address)
+	return p.keepWorking(ctx, config, address)
+}
+
+// keepWorking starts afresh after each outage of the API server, and after losing the Lease. To exit
+// would leave the restart to the kubelet, which waits up to five minutes.
+func (p *process) keepWorking(ctx context.Context, config *rest.Config, address secrets.Address) error {
+	config.Wrap(p.monitor.Wrap)
+	elect := func(ctx context.Context, lead func(context.Context) error) error { return lead(ctx) }
+	if p.leaderElect {
+		election, err := leader.New(config)
+		if err != nil {
+			return err
+		}
+		config.Wrap(election.Fence)
+		elect = func(ctx context.Context, lead func(context.Context) error) error {
+			// A replica that stands by is ready, or a rolling update could never replace the leader.
+			p.monitor.Expect(0)
+			p.ready.Store(true)
+			return election.Run(ctx, lead)
+		}
 	}
-	election, err := leader.New(config)
-	if err != nil {
+	kube, kubeErr := kubernetes.NewForConfig(config)
+	roster, rosterErr := apiclient.New(config)
+	meta, metaErr := metadata.NewForConfig(config)
+	if err := errors.Join(kubeErr, rosterErr, metaErr); err != nil {
 		return err
 	}
-	config.Wrap(election.Fence)
-	// A replica that stands by is ready, or a rolling update could never replace the leader.
-	p.ready.Store(true)
-	return election.Run(ctx, func(ctx context.Context) error { return p.lead(ctx, config, address) })
+	clients := caches.Clients{Kube: kube, Roster: roster, Metadata: meta}
+
+	for first := true; ; first = false {
+		err := elect(ctx, func(ctx context.Context) error { return p.lead(ctx, clients, address) })
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case apierrors.IsForbidden(err) && first:
+			return fmt.Errorf("%w; %s", err, preflight.PermissionFix)
+		case apierrors.IsForbidden(err):
+			time.Sleep(time.Second / 2) // A server that has just started may not know every role yet.
+		case !errors.Is(err, connection.ErrOutageOver) && !errors.Is(err, leader.ErrLost):
+			return err
+		}
+		klog.FromContext(ctx).Info("Starting afresh once the API server answers", "cause", err)
+		if err := connection.Probe(clients.Probe).Await(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error) {
@@ -153,38 +206,31 @@ func (p *process) clientConfig() (config *rest.Config, inCluster bool, err error
 	return config, len(raw.Clusters) == 0 && p.master == "", err
 }
 
-// lead runs the controller until ctx ends. The caches start only now, so that a new leader never begins
-// from a view older than its predecessor's last write.
-func (p *process) lead(ctx context.Context, config *rest.Config, address secrets.Address) error {
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	roster, rosterErr := apiclient.New(config)
-	meta, metaErr := metadata.NewForConfig(config)
-	if err := errors.Join(kubeErr, rosterErr, metaErr); err != nil {
-		return err
-	}
-	clients := caches.Clients{Kube: kube, Roster: roster, Metadata: meta}
-
-	ctx, cancel := context.WithCancel(ctx)
+// lead runs the controller until ctx ends or an outage is over. The caches start only now, so that a new
+// leader never begins from a view older than its predecessor's last write.
+func (p *process) lead(ctx context.Context, clients caches.Clients, address secrets.Address) error {
+	ctx, cancel := context.WithCancelCause(ctx)
 	informers := caches.New(clients, p.directory)
+	p.monitor.Expect(informers.Watches())
 	informers.Start(ctx)
 	defer informers.Wait()
-	defer cancel()
-	if err := informers.WaitForSync(ctx); apierrors.IsForbidden(err) {
-		return fmt.Errorf("%w; %s", err, preflight.PermissionFix)
-	} else if err != nil {
+	defer cancel(nil)
+	go func() { cancel(p.monitor.AwaitOutage(ctx, clients.Probe)) }()
+	if err := informers.WaitForSync(ctx); err != nil {
 		return err
 	}
 
 	// By default the recorder remembers 4,096 Events, for hours, to merge repeats that Roster rarely makes.
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 128}))
 	defer broadcaster.Shutdown()
-	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: kube.CoreV1().Events("")})
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})
 
-	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, Recorder: recorder, Clock: clock.RealClock{}})
+	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, NameHold: p.nameHold, Recorder: recorder, Clock: clock.RealClock{}})
 	p.loops.Store(loops)
+	defer p.loops.Store(nil)
 	p.ready.Store(true)
-	return loops.Run(ctx, p.workers, users.Run)
+	return cmp.Or(loops.Run(ctx, p.workers, users.Run), context.Cause(ctx))
 }
 
 // assemble joins the User loop to the others.
@@ -200,18 +246,22 @@ func (p *process) serve(ctx context.Context) error {
 	muxes := map[string]*http.ServeMux{p.healthAddress: http.NewServeMux(), p.metricsAddress: http.NewServeMux()}
 	muxes[p.healthAddress].HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	muxes[p.healthAddress].HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !p.ready.Load() {
+		switch {
+		case !p.ready.Load():
 			http.Error(w, "starting", http.StatusServiceUnavailable)
-			return
+		case p.monitor.Blind() > longestBlink:
+			http.Error(w, "cannot watch the cluster", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ok")
 		}
-		fmt.Fprintln(w, "ok")
 	})
 	if p.metricsAddress != "" {
-		muxes[p.metricsAddress].Handle("GET /metrics", metrics.Handler(func() *metrics.State {
+		muxes[p.metricsAddress].Handle("GET /metrics", metrics.Handler(func() (state metrics.State) {
 			if loops := p.loops.Load(); loops != nil {
-				return loops.State()
+				state = loops.State()
 			}
-			return nil
+			state.BlindSeconds = p.monitor.Blind().Seconds()
+			return state
 		}))
 	}
 	delete(muxes, "")

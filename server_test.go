@@ -55,9 +55,19 @@ func newServer(t *testing.T) *server {
 	s.metadata.PrependReactor("list", "users", s.listUsers)
 	s.roster.PrependWatchReactor("users", func(clienttesting.Action) (bool, watch.Interface, error) {
 		events, err := s.roster.Tracker().Watch(usersResource, "")
-		return true, watch.Filter(events, func(event watch.Event) (watch.Event, bool) { return event, !s.usersStalled.Load() }), err
+		return true, draining{watch.Filter(events, func(event watch.Event) (watch.Event, bool) { return event, !s.usersStalled.Load() })}, err
 	})
 	return s
+}
+
+// draining lets a filter's goroutine end, which would otherwise wait to deliver its last event.
+type draining struct{ watch.Interface }
+
+func (d draining) Stop() {
+	d.Interface.Stop()
+	for open := true; open; {
+		_, open = <-d.ResultChan()
+	}
 }
 
 // nextVersion counts from 2, as the fakes' lists do.

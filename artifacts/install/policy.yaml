@@ -82,6 +82,16 @@ spec:
     expression: >-
       variables.inDirectory ? variables.mayBind :
         authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('bind').allowed()
+  # Tokens die only if the controller sees a suspension, so it may not be undone before that. There is no
+  # clock here: an expiry counts as a suspension if it had passed when the User was last written.
+  - name: returns
+    expression: >-
+      oldObject != null && oldObject.metadata.generation > 1 && request.kind.kind == 'User' && (
+        'isActive' in variables.guarded ||
+        'expiresAt' in variables.guarded && 'expiresAt' in variables.before &&
+          variables.owners[1].exists(m, has(m.time) && timestamp(m.time) >= timestamp(variables.before.expiresAt)))
+  - name: status
+    expression: "has(dyn(oldObject).status) ? dyn(oldObject).status : dyn({})"
   - name: isRecord
     expression: request.kind.kind in ['AccessRequest', 'AccessDecision']
   - name: isRequest
@@ -182,6 +192,17 @@ spec:
     reason: Forbidden
   - expression: variables.isRecord || variables.mayBind || !variables.pinsAccess
     messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
+    reason: Forbidden
+  - expression: >-
+      !variables.returns || !('serviceAccount' in variables.status) &&
+        'observedGeneration' in variables.status && variables.status.observedGeneration == oldObject.metadata.generation
+    message: the controller has not carried out the suspension yet, so the old tokens would work again; try again once it has
+    reason: Forbidden
+  - expression: >-
+      oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
+      !('conditions' in variables.status) ||
+      !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
+    message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has
     reason: Forbidden
   - expression: oldObject != null || request.kind.kind == 'User' || variables.isRecord || variables.mayBind
     messageExpression: "'creating a ' + request.kind.kind + variables.needed"

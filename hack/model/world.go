@@ -87,7 +87,8 @@ func (w *World) chance(oneIn int) bool { return w.rand.IntN(oneIn) == 0 }
 func (w *World) Change(ctx context.Context) error {
 	err := Pick(w.rand, w.writeUser, w.writeUser, w.writeUser, w.writeUser, w.writeUser, w.writeUser, w.deleteUser,
 		w.writeGroup, w.writeGroup, w.writeGroup, w.changeNamespace, w.changeNamespace, w.toggleRole, w.startSession)(ctx)
-	if apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+	if apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) ||
+		(apierrors.IsForbidden(err) && strings.Contains(err.Error(), "has not carried out")) {
 		return nil
 	}
 	return err

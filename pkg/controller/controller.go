@@ -5,6 +5,7 @@ package controller
 import (
 	"context"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/cache"
@@ -23,9 +24,11 @@ import (
 
 // Config is what the loops work with. The caches must be full.
 type Config struct {
-	Clients  caches.Clients
-	Caches   *caches.Caches
-	Address  secrets.Address
+	Clients caches.Clients
+	Caches  *caches.Caches
+	Address secrets.Address
+	// NameHold is how long a name stays unbound after its ServiceAccount has gone.
+	NameHold time.Duration
 	Recorder record.EventRecorder
 	Clock    clock.WithTicker
 }
@@ -43,7 +46,7 @@ type Loops struct {
 // New returns Loops that hear of nothing until Wire is called.
 func New(config Config) *Loops {
 	c, kube := config.Caches, config.Clients.Kube
-	l := &Loops{Config: config, ledger: ledger.New(kube.CoreV1(), c, config.Clock)}
+	l := &Loops{Config: config, ledger: ledger.New(kube.CoreV1(), c, config.NameHold, config.Clock)}
 	l.bindings = bindings.New(kube.RbacV1(), c, l.ledger, l.Recorder, l.Clock)
 	l.secrets = secrets.New(l.Clients, c, l.ledger, l.Address, l.Clock)
 	return l
@@ -66,6 +69,7 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 
 	// From the cluster to the loops. These skip what is already there, so they come first: the replay
 	// of Users and Groups below covers it.
+	c.WatchPatternLimits(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
 	c.WatchRoles(all(l.bindings.RoleChanged, l.status.RoleChanged))
 	c.WatchNamespaces(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
 	c.WatchInstallation(func() { l.ledger.Enqueue(); l.bindings.EnqueueAll(); l.secrets.EnqueueAll() })
@@ -75,8 +79,10 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 	caches.Watch(c, c.ServiceAccounts, l.ledger.ServiceAccountChanged)
 	// After its handler, so that no deletion falls between the two.
 	l.ledger.Load(l.bindings.Index.Names())
-	caches.Watch(c, c.Groups, l.bindings.GroupChanged)
-	caches.Watch(c, c.Groups, l.status.GroupChanged)
+	caches.Watch(c, c.Groups, func(before, after *adminv1.Group) {
+		l.bindings.GroupChanged(before, after)
+		l.status.GroupChanged(before, after)
+	})
 	caches.WatchSpec(c, c.Users, all(l.ledger.UserChanged, l.bindings.UserChanged))
 	caches.Watch(c, c.Users, l.secrets.UserChanged)
 	caches.Watch(c, c.Users, l.status.UserChanged)
@@ -92,21 +98,28 @@ func all[T any](listeners ...func(T)) func(T) {
 	}
 }
 
-// Run runs the User loop and the others until ctx ends, and returns when every worker has.
-func (l *Loops) Run(ctx context.Context, workers int, userLoop func(context.Context, int)) error {
+// Run runs the User loop and the others until ctx ends, and returns when every worker has. Each has so
+// many workers for one namespace.
+func (l *Loops) Run(ctx context.Context, perNamespace int, userLoop func(context.Context, int)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	// Each handler must have seen what already exists: a half-read cluster looks like revoked access.
-	if err := l.Caches.WaitForSync(ctx); err != nil {
-		return err
+	err := l.Caches.WaitForSync(ctx)
+	if err != nil {
+		cancel() // The loops then only shut their queues down.
+	} else {
+		klog.FromContext(ctx).Info("Controller started", "workers", perNamespace)
+		defer klog.FromContext(ctx).Info("Controller stopped")
 	}
-	klog.FromContext(ctx).Info("Controller started", "workers", workers)
+	workers := perNamespace * queue.Shares
 	var running sync.WaitGroup
 	running.Go(func() { userLoop(ctx, workers) })
 	running.Go(func() { l.ledger.Run(ctx) })
 	running.Go(func() { l.bindings.Run(ctx, workers, l.accounts.Idle) })
-	running.Go(func() { l.secrets.Run(ctx, max(1, workers/4)) })
+	running.Go(func() { l.secrets.Run(ctx, max(queue.Shares, workers/4)) })
 	running.Go(func() { l.status.Run(ctx, workers) })
 	running.Wait()
-	return nil
+	return err
 }
 
 // Vacant reports whether a new ServiceAccount of the name would inherit nothing from an earlier one.

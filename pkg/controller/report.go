@@ -12,9 +12,10 @@ import (
 )
 
 // State is what the metrics report.
-func (l *Loops) State() *metrics.State {
+func (l *Loops) State() metrics.State {
 	_, unguarded := l.Caches.View().Guard()
-	state := &metrics.State{
+	state := metrics.State{
+		Leading:              true,
 		PolicyInstalled:      unguarded == nil,
 		OldestRemovalSeconds: max(l.accounts.OldestRemoval(), l.bindings.Queue.OldestRemoval(), l.secrets.Queue.OldestRemoval()).Seconds(),
 	}

@@ -50,7 +50,7 @@ func TestRefusedWrites(t *testing.T) {
 		c.WaitNoServiceAccount(t, dir, "eve")
 		c.CreateUser(t, dir, "eve", adminv1.UserSpec{})
 		c.WaitCondition(t, dir, "eve", adminv1.ConditionReady, adminv1.ReasonPending)
-		harness.Consistently(t, ledger.Window+2*time.Second, func() error {
+		harness.Consistently(t, ledger.DefaultHold+2*time.Second, func() error {
 			if _, err := c.Token(t.Context(), dir, "eve"); !apierrors.IsNotFound(err) {
 				return errors.Join(err, errors.New("she has a ServiceAccount while a binding has her name"))
 			}

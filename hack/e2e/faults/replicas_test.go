@@ -52,7 +52,7 @@ func startReplicas(t *testing.T, c *harness.Cluster, kubeconfig string) *replica
 	return r
 }
 
-// leader waits until exactly one running replica has started its loops.
+// leader waits until exactly one running replica runs its loops.
 func (r *replicas) leader() (leader *controlplane.Process) {
 	harness.Eventually(r.t, func() error {
 		leaders := r.leaders()
@@ -72,7 +72,7 @@ func (r *replicas) leaders() (leaders []*controlplane.Process) {
 		select {
 		case <-p.Done():
 		default:
-			if harness.CountLog(p, "Controller started") > 0 {
+			if harness.CountLog(p, "Controller started") > harness.CountLog(p, "Controller stopped") {
 				leaders = append(leaders, p)
 			}
 		}

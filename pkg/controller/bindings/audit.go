@@ -83,12 +83,16 @@ func (p *pass) whyUnbound(subject rbacv1.Subject) string {
 	if !p.ledger.Bindable(user) {
 		return "the ServiceAccount is gone or new"
 	}
-	cause := noGrant
-	if claim, held := firstCovering(p.view.Policy, p.view.Policy.UserClaims(user, beforeAnyExpiry), p.target); held {
-		cause = claim.Source() + " has expired"
-		if claim.Until.IsZero() || p.now.Before(claim.Until) {
-			return "the binding is not one that Roster makes"
+	cause, claims := noGrant, p.view.Policy.UserClaims(user, beforeAnyExpiry)
+	for _, claim := range claims {
+		if passed, ok := p.view.Policy.PassesOver(claim, p.target); ok {
+			cause = claim.Source() + " passes over this namespace: " + passed.Why()
 		}
+	}
+	if _, holds := p.holders[subject]; holds {
+		cause = "its end has come, and the admission policy has not allowed a later one"
+	} else if claim, held := longestCovering(p.view.Policy, claims, p.target); held {
+		cause = claim.Source() + " has expired"
 	}
 	p.recorder.Eventf(user, corev1.EventTypeNormal, "Unbound", "Lost %s: %s", p.target, cause)
 	return cause

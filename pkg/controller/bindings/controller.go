@@ -51,7 +51,7 @@ type Controller struct {
 type state struct {
 	todo
 	syncing bool
-	// nextExpiry is the earliest end of any holder's claim.
+	// nextExpiry is the earliest end of any holder's access.
 	nextExpiry time.Time
 	memory     *memory
 }
@@ -101,7 +101,7 @@ func (c *Controller) Run(ctx context.Context, workers int, accountsIdle func() <
 	var running sync.WaitGroup
 	running.Go(func() { c.arrivals.run(ctx, accountsIdle, c.enqueueUsers) })
 	running.Go(func() {
-		c.Users.Run(ctx, max(2, workers/4), func(_ context.Context, name cache.ObjectName) error { c.enqueueUsers(name); return nil })
+		c.Users.Run(ctx, max(queue.Shares, workers/16), func(_ context.Context, name cache.ObjectName) error { c.enqueueUsers(name); return nil })
 	})
 	c.Queue.Run(ctx, workers, c.sync)
 	running.Wait()
@@ -112,6 +112,13 @@ func (c *Controller) removalWaits(target access.Target) bool {
 	defer c.mu.RUnlock()
 	s := c.targets[target.Namespace][target]
 	return s != nil && (s.removal || s.expired(c.clock.Now()))
+}
+
+func (c *Controller) isSyncing(target access.Target) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	s := c.targets[target.Namespace][target]
+	return s != nil && s.syncing
 }
 
 func (s *state) expired(now time.Time) bool {

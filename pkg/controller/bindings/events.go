@@ -42,26 +42,23 @@ func (c *Controller) AccountChanged(name cache.ObjectName) {
 func (c *Controller) enqueueUsers(names ...cache.ObjectName) {
 	now, touched := c.clock.Now(), sets.New[access.Target]()
 	for _, name := range names {
-		wanted := map[access.Target]access.Claim{}
-		for _, claim := range slices.Backward(c.claimsOf(c.caches.Policy, c.caches.User(name), now)) {
-			for _, target := range c.caches.Policy.Targets(claim) {
-				wanted[target] = claim
+		look := func(target access.Target, removal bool) {
+			c.edit(target, func(s *state) { s.addUser(name); s.removal = s.removal || removal })
+			touched.Insert(target)
+		}
+		wanted := c.wantedBy(name, now)
+		for target := range wanted {
+			// A sync under way may be acting on the User as it was.
+			if c.isSyncing(target) {
+				look(target, false)
 			}
 		}
-		for _, e := range c.Index.of(subjectOf(name)) {
-			if _, keeps := wanted[e.target.Value()]; !keeps {
-				c.edit(e.target.Value(), func(s *state) { s.addUser(name); s.removal = true })
-				touched.Insert(e.target.Value())
-			}
+		gaps := c.Index.compare(subjectOf(name), wanted, now)
+		for _, target := range gaps.Unwanted {
+			look(target, true)
 		}
-		for target, claim := range wanted {
-			c.edit(target, func(s *state) {
-				// Most of a User's targets are as they should be, timer included. A sync under way may change that.
-				if s.syncing || !c.Index.Bound(name, target) || !access.Earlier(s.nextExpiry, claim.Until).Equal(s.nextExpiry) {
-					s.addUser(name)
-					touched.Insert(target)
-				}
-			})
+		for _, target := range gaps.Lacking {
+			look(target, false)
 		}
 	}
 	for target := range touched {
@@ -102,7 +99,7 @@ func (c *Controller) NamespaceChanged(namespace string) {
 	covered := sets.New[access.Target]()
 	for _, claim := range claimsOn(c.caches.MayReach(namespace)) {
 		kind, role := claim.Role()
-		if target := (access.Target{Namespace: namespace, Kind: kind, Role: role}); !covered.Has(target) && c.caches.Policy.Covers(claim, target) {
+		if target := (access.Target{Namespace: namespace, Kind: kind, Role: role}); !covered.Has(target) && c.caches.Policy().Covers(claim, target) {
 			covered.Insert(target)
 			c.enqueue(target, false)
 		}
@@ -166,7 +163,7 @@ func (c *Controller) known() (known []access.Target) {
 func (c *Controller) targetsOf(claims []access.Claim) sets.Set[access.Target] {
 	targets := sets.New[access.Target]()
 	for _, claim := range claims {
-		targets.Insert(c.caches.Policy.Targets(claim)...)
+		targets.Insert(c.caches.Policy().Targets(claim)...)
 	}
 	return targets
 }

@@ -29,13 +29,16 @@ func (p *pass) findHolders() {
 		if group == nil {
 			continue
 		}
-		claim, gives := firstCovering(p.view.Policy, access.GroupClaims(group, p.now), p.target)
+		claim, gives := longestCovering(p.view.Policy, access.GroupClaims(group, p.now), p.target)
 		if !gives {
 			continue
 		}
 		for _, external := range group.Spec.ExternalSubjects {
-			subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: external.Kind, Name: external.Name}
-			p.holders[subject] = caches.Holder{Subject: subject, Claim: claim}
+			// Several Groups may list one subject.
+			subject := externalSubject(external)
+			if other, known := p.holders[subject]; !known || endOf(other.Claim.Until).before(endOf(claim.Until)) {
+				p.holders[subject] = caches.Holder{Subject: subject, Claim: claim}
+			}
 		}
 		for _, member := range p.caches.Members(group) {
 			p.consider(member)
@@ -44,7 +47,7 @@ func (p *pass) findHolders() {
 }
 
 func (p *pass) consider(user *adminv1.User) {
-	if claim, holds := firstCovering(p.view.Policy, p.claimsOf(p.view.Policy, user, p.now), p.target); holds {
+	if claim, holds := longestCovering(p.view.Policy, p.claimsOf(p.view.Policy, user, p.now), p.target); holds {
 		subject := subjectOf(cache.MetaObjectToName(user))
 		p.holders[subject] = caches.Holder{Subject: subject, User: user, Claim: claim}
 	}
@@ -58,30 +61,12 @@ func (c *Controller) claimsOf(policy access.Policy, user *adminv1.User, now time
 	return policy.UserClaims(user, now)
 }
 
-// firstCovering returns a claim that gives the target. If it ends, the sync at its end finds the next.
-func firstCovering(policy access.Policy, claims []access.Claim, target access.Target) (access.Claim, bool) {
+// longestCovering returns the claim that gives the target for the longest, or the first of several such.
+func longestCovering(policy access.Policy, claims []access.Claim, target access.Target) (longest access.Claim, found bool) {
 	for _, claim := range claims {
-		if policy.Covers(claim, target) {
-			return claim, true
+		if (!found || (!longest.Until.IsZero() && !access.Earlier(longest.Until, claim.Until).Equal(claim.Until))) && policy.Covers(claim, target) {
+			longest, found = claim, true
 		}
 	}
-	return access.Claim{}, false
-}
-
-// missing returns the holders who are not bound.
-func (p *pass) missing() (missing []caches.Holder) {
-	for subject, holder := range p.holders {
-		if p.Index.binding(p.key, subject) == "" {
-			missing = append(missing, holder)
-		}
-	}
-	return missing
-}
-
-func subjectsOf(holders []caches.Holder) []rbacv1.Subject {
-	subjects := make([]rbacv1.Subject, len(holders))
-	for i, holder := range holders {
-		subjects[i] = holder.Subject
-	}
-	return subjects
+	return longest, found
 }

@@ -3,12 +3,14 @@ package bindings
 import (
 	"slices"
 	"sync"
+	"time"
 	"unique"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
 // Index says what Roster's bindings give each subject. Like a cache, it is only data: the bindings loop
@@ -22,13 +24,19 @@ type entry struct {
 	target unique.Handle[access.Target]
 	// binding is the name of the one that has the subject. It is empty while the addition is under way.
 	binding string
+	// end is what that binding records for the subject.
+	end end
 	// stray marks a subject that someone else put there. It must not keep a new User from an account.
 	stray bool
 }
 
 // Bound reports whether a User is a subject of the target's bindings.
 func (x *Index) Bound(user cache.ObjectName, target access.Target) bool {
-	return x.binding(unique.Make(target), subjectOf(user)) != ""
+	return x.has(target, subjectOf(user))
+}
+
+func (x *Index) has(target access.Target, subject rbacv1.Subject) bool {
+	return x.binding(unique.Make(target), subject) != ""
 }
 
 // Has reports whether Roster has bound a ServiceAccount of the name to anything, or is about to.
@@ -46,6 +54,18 @@ func (x *Index) Names() (names []cache.ObjectName) {
 		}
 	}
 	return names
+}
+
+func (x *Index) externals() map[rbacv1.Subject][]entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	externals := map[rbacv1.Subject][]entry{}
+	for subject, entries := range x.bySubject {
+		if subject.Kind != rbacv1.ServiceAccountKind {
+			externals[subject] = slices.Clone(entries)
+		}
+	}
+	return externals
 }
 
 func (x *Index) of(subject rbacv1.Subject) []entry {
@@ -98,12 +118,22 @@ func (x *Index) replace(target unique.Handle[access.Target], before, after []*rb
 			removed = append(removed, subject)
 		}
 	}
+	ends := map[string]map[string]time.Time{}
+	for _, binding := range after {
+		ends[binding.Name] = readEnds(binding)
+	}
 	for subject, binding := range now {
+		e := entry{target: target, binding: binding}
+		if len(ends[binding]) > 0 {
+			e.end = endOf(ends[binding][endKey(subject)])
+		}
 		// Of several bindings that have a subject, the one in the index counts for as long as it has it.
-		if current := x.binding(target, subject); current == "" || (current == was[subject] && current != binding) {
-			if x.set(subject, entry{target: target, binding: binding}); current == "" {
-				added = append(added, subject)
-			}
+		current, _ := x.get(target, subject)
+		if e.stray = current.stray; current != e && (current.binding == "" || current.binding == was[subject]) {
+			x.set(subject, e)
+		}
+		if current.binding == "" {
+			added = append(added, subject)
 		}
 	}
 	return added, removed
@@ -111,6 +141,10 @@ func (x *Index) replace(target unique.Handle[access.Target], before, after []*rb
 
 func subjectOf(user cache.ObjectName) rbacv1.Subject {
 	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: user.Namespace, Name: user.Name}
+}
+
+func externalSubject(external adminv1.ExternalSubject) rbacv1.Subject {
+	return rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: external.Kind, Name: external.Name}
 }
 
 func userOf(subject rbacv1.Subject) (cache.ObjectName, bool) {

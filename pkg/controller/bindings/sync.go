@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/queue"
 )
@@ -33,13 +34,18 @@ type pass struct {
 	now     time.Time
 	view    *caches.View
 	holders map[rbacv1.Subject]caches.Holder
+	// unfinished is set if there were more additions than one sync writes.
+	unfinished bool
 }
 
 // sync removes who should not be bound, then adds who should.
 func (c *Controller) sync(ctx context.Context, target access.Target) error {
 	p := c.begin(ctx, target)
-	removalErr := p.apply(ctx, p.removals())
+	removalErr := p.apply(ctx, p.removals(), nil)
 	additionErr := c.Queue.GiveWay(ctx, target, p.add)
+	if !p.unfinished || additionErr != nil {
+		removalErr = errors.Join(removalErr, p.apply(ctx, p.removalOf(p.lapsed()), nil))
+	}
 	p.finish(removalErr, additionErr)
 	return errors.Join(removalErr, additionErr)
 }
@@ -65,7 +71,9 @@ func (c *Controller) begin(ctx context.Context, target access.Target) *pass {
 	}
 	for _, subject := range added {
 		if p.holders[subject].Claim.Grant == nil && p.sent[subject].Grant == nil {
-			c.Index.set(subject, entry{p.key, c.Index.binding(p.key, subject), true})
+			e, _ := c.Index.get(p.key, subject)
+			e.stray = true
+			c.Index.set(subject, e)
 		}
 	}
 	return p
@@ -82,68 +90,34 @@ func (p *pass) removals() []change {
 			return holds && p.Index.binding(p.key, subject) == binding
 		})
 	}
-	leaving, from := sets.New[rbacv1.Subject](), sets.New[string]()
+	leaving := sets.New[rbacv1.Subject]()
 	for name := range p.todo.users {
 		if _, holds := p.holders[subjectOf(name)]; !holds {
 			leaving.Insert(subjectOf(name))
-			from.Insert(p.Index.binding(p.key, subjectOf(name)))
 		}
+	}
+	return p.removalOf(leaving)
+}
+
+func (p *pass) removalOf(leaving sets.Set[rbacv1.Subject]) []change {
+	from := sets.New[string]()
+	for subject := range leaving {
+		from.Insert(p.Index.binding(p.key, subject))
 	}
 	affected := slices.DeleteFunc(slices.Clone(p.bindings), func(binding *rbacv1.RoleBinding) bool { return !from.Has(binding.Name) })
 	return planRemovals(affected, func(subject rbacv1.Subject, _ string) bool { return !leaving.Has(subject) })
 }
 
-func (p *pass) add(ctx context.Context) error {
-	missing := p.missing()
-	owner, unguarded := p.view.Guard()
-	var verifyErr error
-	switch {
-	case len(missing) > 0 && unguarded != nil:
-		return nil // The policy's return queues the target.
-	case len(missing) > 0:
-		missing, verifyErr = p.view.Verify(ctx, p.target.Namespace, missing)
-	case owner == nil || !p.todo.everyone:
-		return nil
-	}
-	changes := planAdditions(p.bindings, subjectsOf(missing), p.target, *owner)
-	if len(changes) > writesAtOnce {
-		changes = changes[:writesAtOnce]
-		defer p.Queue.Add(p.target)
-	}
-	if !p.noteSent(changes) {
-		return queue.ErrRetry
-	}
-	return errors.Join(verifyErr, p.apply(ctx, changes))
-}
-
-// noteSent shows additions in the index before they are written, so that a later change to their Users
-// finds this target. It reports whether those Users are still as they were read.
-func (p *pass) noteSent(changes []change) (unchanged bool) {
-	unchanged = true
-	for _, ch := range changes {
-		for _, subject := range ch.added {
-			if p.sent == nil {
-				p.sent = map[rbacv1.Subject]access.Claim{}
-			}
-			holder := p.holders[subject]
-			p.sent[subject] = holder.Claim
-			p.Index.set(subject, entry{target: p.key})
-			if name, ok := userOf(subject); ok && (caches.SpecChanged(holder.User, p.caches.User(name)) || !p.ledger.Bindable(holder.User)) {
-				unchanged = false
-			}
-		}
-	}
-	return unchanged
-}
-
 // apply tries every change, whatever becomes of the others, and takes in those that succeed.
-func (p *pass) apply(ctx context.Context, changes []change) error {
+func (p *pass) apply(ctx context.Context, changes []change, moved map[rbacv1.Subject]end) error {
 	writes, errs := make([]write, len(changes)), make([]error, len(changes))
 	var group errgroup.Group
 	group.SetLimit(writesAtOnce)
 	for i := range changes {
 		group.Go(func() error {
-			writes[i], errs[i] = p.client.apply(ctx, changes[i])
+			if errs[i] = recordEnds(changes[i].binding, moved); errs[i] == nil {
+				writes[i], errs[i] = p.client.apply(ctx, changes[i])
+			}
 			return nil
 		})
 	}
@@ -174,9 +148,9 @@ func (p *pass) accept(ctx context.Context, ch change, w write) error {
 
 	switch {
 	case w.deleted:
-	case !slices.Equal(w.binding.Subjects, ch.binding.Subjects):
+	case !slices.Equal(w.binding.Subjects, ch.binding.Subjects), w.binding.Annotations[adminv1.AnnotationEnds] != ch.binding.Annotations[adminv1.AnnotationEnds]:
 		p.todo.everyone = true
-		return fmt.Errorf("a webhook changed the subjects of binding %s", ch.binding.Name)
+		return fmt.Errorf("a webhook changed what was written to binding %s", ch.binding.Name)
 	case len(w.binding.Subjects) == 0:
 		return queue.ErrRetry // Its finalizers are gone, and the delete is still to come.
 	}
@@ -198,18 +172,23 @@ func (p *pass) finish(removalErr, additionErr error) {
 		p.sent = nil
 	}
 	var next time.Time
-	for _, holder := range p.holders {
-		next = access.Earlier(next, holder.Claim.Until)
+	var unsettled []rbacv1.Subject
+	for subject, holder := range p.holders {
+		e, _ := p.Index.get(p.key, subject)
+		if next = access.Earlier(next, holder.Claim.Until); e.binding == "" || e.end != endOf(holder.Claim.Until) {
+			if unsettled = append(unsettled, subject); p.now.Before(e.end.time()) {
+				next = access.Earlier(next, e.end.time())
+			}
+		}
 	}
-	missing := subjectsOf(p.missing())
 	p.edit(p.target, func(s *state) {
 		if !p.todo.everyone {
 			next = access.Earlier(next, s.nextExpiry)
 		}
 		s.nextExpiry, s.syncing = next, false
 		s.removal = s.removal || removalErr != nil
-		s.everyone = s.everyone || removalErr != nil || (p.todo.everyone && (additionErr != nil || len(missing) > 0))
-		for _, subject := range missing {
+		s.everyone = s.everyone || removalErr != nil || (p.todo.everyone && (additionErr != nil || len(unsettled) > 0))
+		for _, subject := range unsettled {
 			if name, ok := userOf(subject); ok {
 				s.addUser(name)
 			}
@@ -221,6 +200,9 @@ func (p *pass) finish(removalErr, additionErr error) {
 		}
 	})
 	p.Queue.AddAt(p.target, next)
+	if p.unfinished && additionErr == nil {
+		p.Queue.Add(p.target)
+	}
 	if len(p.written) > 0 {
 		p.Queue.AddAfter(p.target, caches.WatchGap)
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -24,7 +25,6 @@ import (
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
@@ -41,11 +41,16 @@ type Clients struct {
 	Metadata metadata.Interface
 }
 
+// Probe makes the smallest request that shows the server, the permissions and the User CRD to work.
+func (c Clients) Probe(ctx context.Context) error {
+	_, err := c.Metadata.Resource(users).List(ctx, metav1.ListOptions{Limit: 1})
+	return err
+}
+
 // Caches holds every informer. Cached objects are trimmed (see trim.go), so only bindings and the
 // ledger's pages may be written back whole.
 type Caches struct {
-	// Policy answers from these caches.
-	Policy access.Policy
+	Directory string
 
 	Users               cache.TypedSharedIndexInformer[*adminv1.User]
 	Groups              cache.TypedSharedIndexInformer[*adminv1.Group]
@@ -64,6 +69,9 @@ type Caches struct {
 	userCRD          cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
 
 	verifier *verifier
+	// limitsMu keeps an older limits from replacing a newer.
+	limitsMu sync.Mutex
+	limits   atomic.Pointer[patternLimits]
 
 	all     []cache.SharedIndexInformer
 	running sync.WaitGroup
@@ -79,10 +87,9 @@ const LedgerKind = "ledger"
 
 // New makes the informers and starts none. There is no periodic resync: nothing depends on one.
 func New(clients Clients, directory string) *Caches {
-	c, kube := &Caches{}, clients.Kube
+	c, kube := &Caches{Directory: directory}, clients.Kube
 	c.verifier = newVerifier(clients.Metadata, c)
 	c.refused, c.refuse = context.WithCancelCause(context.Background())
-	c.Policy = access.Policy{Directory: directory, Cluster: cluster{c}}
 	const anywhere = metav1.NamespaceAll
 	everything := selecting("", "")
 	named := func(name string) func(*metav1.ListOptions) { return selecting("", "metadata.name="+name) }
@@ -147,6 +154,9 @@ func (c *Caches) Start(ctx context.Context) {
 		c.running.Go(func() { informer.RunWithContext(ctx) })
 	}
 }
+
+// Watches returns how many watches the informers keep open.
+func (c *Caches) Watches() int { return len(c.all) }
 
 // Wait returns once the informers have stopped.
 func (c *Caches) Wait() { c.running.Wait() }

@@ -1,6 +1,8 @@
 package caches
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/tools/cache"
@@ -20,6 +22,7 @@ const anyPlace = "*"
 func targetKey(kind, role, place string) string { return "target/" + kind + "/" + role + "/" + place }
 func roleKey(kind, role string) string          { return "role/" + kind + "/" + role }
 func placeKey(place string) string              { return "place/" + place }
+func accountsKey(namespace string) string       { return "accounts/" + namespace }
 func memberKey(namespace, group string) string  { return "member/" + namespace + "/" + group }
 
 // Holders are Users and Groups, found by the grants written on them. Members are not included.
@@ -66,8 +69,21 @@ func (c *Caches) Bindings(target access.Target) []*rbacv1.RoleBinding {
 	if target.Namespace != "" {
 		return byKey(c.RoleBindings, key)
 	}
-	var bindings []*rbacv1.RoleBinding
-	for _, binding := range byKey(c.ClusterRoleBindings, key) {
+	return asRoleBindings(byKey(c.ClusterRoleBindings, key))
+}
+
+// OthersBindings returns the bindings that others made for the ServiceAccount of a name.
+func (c *Caches) OthersBindings(name cache.ObjectName) []*rbacv1.RoleBinding {
+	key := accountsKey(name.Namespace)
+	return slices.DeleteFunc(append(asRoleBindings(byKey(c.ClusterRoleBindings, key)), byKey(c.RoleBindings, key)...), func(binding *rbacv1.RoleBinding) bool {
+		return !slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+			return access.SubjectOf(subject, binding.Namespace) == access.Account(name.Namespace, name.Name)
+		})
+	})
+}
+
+func asRoleBindings(clusterWide []*rbacv1.ClusterRoleBinding) (bindings []*rbacv1.RoleBinding) {
+	for _, binding := range clusterWide {
 		bindings = append(bindings, (*rbacv1.RoleBinding)(binding))
 	}
 	return bindings
@@ -118,7 +134,7 @@ func (c *Caches) grantKeys(home string, grants ...adminv1.Grant) []string {
 		keys = append(keys, roleKey(kind, role))
 		at := func(place string) { keys = append(keys, targetKey(kind, role, place), placeKey(place)) }
 		switch {
-		case home != c.Policy.Directory:
+		case home != c.Directory:
 			// A tenant's grants, however many and wide, never weigh on another namespace's syncs.
 			at(home)
 		case grant.ClusterWide:
@@ -140,10 +156,16 @@ func (c *Caches) grantKeys(home string, grants ...adminv1.Grant) []string {
 func roleKeys(role *rbacv1.Role) ([]string, error) { return []string{role.Name}, nil }
 
 func bindingKeys(binding *rbacv1.RoleBinding) ([]string, error) {
-	if !isRosters(binding) {
-		return nil, nil
+	if isRosters(binding) {
+		return []string{targetKey(binding.RoleRef.Kind, binding.RoleRef.Name, binding.Namespace)}, nil
 	}
-	return []string{targetKey(binding.RoleRef.Kind, binding.RoleRef.Name, binding.Namespace)}, nil
+	var keys []string
+	for _, subject := range binding.Subjects {
+		if home := access.SubjectOf(subject, binding.Namespace).Namespace; home != "" {
+			keys = append(keys, accountsKey(home))
+		}
+	}
+	return keys, nil
 }
 
 func clusterBindingKeys(binding *rbacv1.ClusterRoleBinding) ([]string, error) {

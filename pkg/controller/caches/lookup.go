@@ -73,7 +73,7 @@ func (c *Caches) WatchInstallation(changed func()) {
 	WatchChanges(c, c.userCRD, func(_, _ *metav1.PartialObjectMetadata) { changed() })
 }
 
-// WatchRoles calls changed when a Role or ClusterRole appears or goes. Its rules are no concern of ours.
+// WatchRoles calls changed when a Role or ClusterRole appears or goes.
 func (c *Caches) WatchRoles(changed func(role access.Target)) {
 	WatchChanges(c, c.Roles, func(before, after *rbacv1.Role) {
 		if role := cmp.Or(after, before); before == nil || after == nil {
@@ -115,10 +115,7 @@ func (c *Caches) WatchBindings(changed func(*rbacv1.RoleBinding)) {
 
 // AllBindings returns all of Roster's bindings, in the form that WatchBindings describes.
 func (c *Caches) AllBindings() []*rbacv1.RoleBinding {
-	bindings := List(c.RoleBindings)
-	for _, binding := range List(c.ClusterRoleBindings) {
-		bindings = append(bindings, (*rbacv1.RoleBinding)(binding))
-	}
+	bindings := append(List(c.RoleBindings), asRoleBindings(List(c.ClusterRoleBindings))...)
 	return slices.DeleteFunc(bindings, func(binding *rbacv1.RoleBinding) bool { return !isRosters(binding) })
 }
 

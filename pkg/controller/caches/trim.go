@@ -72,19 +72,21 @@ func trimNamespace(namespace *corev1.Namespace) {
 	namespace.Labels = labels
 }
 
-func trimRole(role *rbacv1.Role) { *role = rbacv1.Role{ObjectMeta: identity(&role.ObjectMeta)} }
-
-func trimClusterRole(role *rbacv1.ClusterRole) {
-	*role = rbacv1.ClusterRole{ObjectMeta: identity(&role.ObjectMeta)}
+func trimRole(role *rbacv1.Role) {
+	*role = rbacv1.Role{ObjectMeta: identity(&role.ObjectMeta), Rules: role.Rules}
 }
 
-// TrimBinding loses nothing of one of Roster's bindings that an update would erase. Of the others,
-// which no selector can leave out, it keeps only the name.
+func trimClusterRole(role *rbacv1.ClusterRole) {
+	*role = rbacv1.ClusterRole{ObjectMeta: identity(&role.ObjectMeta), Rules: role.Rules}
+}
+
+// TrimBinding loses nothing of one of Roster's bindings that an update would erase. Of the others it
+// keeps who gets what.
 func TrimBinding(binding *rbacv1.RoleBinding) {
 	if !isRosters(binding) {
-		*binding = rbacv1.RoleBinding{ObjectMeta: identity(&binding.ObjectMeta)}
-		return
+		binding.ObjectMeta = identity(&binding.ObjectMeta)
 	}
+	share(&binding.RoleRef.APIGroup, &binding.RoleRef.Kind, &binding.RoleRef.Name)
 	binding.ManagedFields, binding.Subjects = nil, slices.Clone(binding.Subjects)
 	for i := range binding.Subjects {
 		subject := &binding.Subjects[i]
@@ -110,7 +112,7 @@ func trimSecret(secret *corev1.Secret) {
 	}
 	trimmed := corev1.Secret{ObjectMeta: identity(&secret.ObjectMeta), Data: map[string][]byte{}}
 	trimmed.CreationTimestamp, trimmed.Labels = secret.CreationTimestamp, only(secret.Labels, adminv1.LabelKind, session.LabelAccountUID)
-	trimmed.Annotations = only(secret.Annotations, account.AnnotationOwner, adminv1.AnnotationSession, adminv1.AnnotationDigest)
+	trimmed.Annotations = only(secret.Annotations, account.AnnotationOwner, adminv1.AnnotationSession, adminv1.AnnotationCluster, adminv1.AnnotationDigest)
 	if ref := metav1.GetControllerOfNoCopy(secret); ref != nil && ref.Size() <= longest {
 		trimmed.OwnerReferences = []metav1.OwnerReference{*ref}
 	}

@@ -30,7 +30,8 @@ type View struct {
 // View starts a view.
 func (c *Caches) View() *View {
 	v := &View{cluster: cluster{c}, groups: map[cache.ObjectName]*adminv1.Group{}, namespaces: map[string]*corev1.Namespace{}}
-	v.Policy = access.Policy{Directory: c.Policy.Directory, Cluster: v}
+	v.Policy = c.Policy()
+	v.Policy.Cluster = v
 	name := cache.ObjectName{Name: admission.Name}
 	v.admissionPolicy, v.admissionBinding = Get(c.admissionPolicy, name), Get(c.admissionBinding, name)
 	return v

@@ -28,14 +28,20 @@ import (
 	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
-// Window is how long a name is held: the API server's 10 seconds and a margin.
-const Window = 11 * time.Second
+// How long a name is held.
+const (
+	// MinHold is the API server's 10 seconds and a margin.
+	MinHold = 11 * time.Second
+	// DefaultHold also covers vcluster, which puts a cache of 5 seconds in front of that.
+	DefaultHold = 16 * time.Second
+)
 
 // unknownUID stands for a ServiceAccount known only from a binding's subject.
 const unknownUID = "unknown"
 
 // Ledger knows which ServiceAccounts are live and which names are held.
 type Ledger struct {
+	Hold time.Duration
 	// AccountChanged is told when the answer of Account may have changed, RecordChanged that of Recorded.
 	AccountChanged, RecordChanged func(cache.ObjectName)
 
@@ -63,8 +69,9 @@ type departure struct {
 }
 
 // New returns a Ledger that knows nothing until Load.
-func New(core corev1client.CoreV1Interface, c *caches.Caches, clock clock.WithTicker) *Ledger {
+func New(core corev1client.CoreV1Interface, c *caches.Caches, hold time.Duration, clock clock.WithTicker) *Ledger {
 	return &Ledger{
+		Hold:       hold,
 		configMaps: core.ConfigMaps(adminv1.SystemNamespace),
 		caches:     c,
 		clock:      clock,
@@ -181,7 +188,7 @@ func (l *Ledger) checkUnseen(name cache.ObjectName, uid types.UID) {
 
 // depart needs l.mu.
 func (l *Ledger) depart(name cache.ObjectName, uid types.UID, rosters bool) {
-	l.held[name] = departure{uid: uid, until: l.clock.Now().Add(Window), rosters: rosters || l.held[name].rosters}
+	l.held[name] = departure{uid: uid, until: l.clock.Now().Add(l.Hold), rosters: rosters || l.held[name].rosters}
 	l.Enqueue()
 }
 

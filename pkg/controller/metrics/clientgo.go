@@ -60,7 +60,9 @@ type queues struct {
 }
 
 func (q queues) NewDepthMetric(name string) workqueue.GaugeMetric {
-	return q.depth.WithLabelValues(name)
+	depth := q.depth.WithLabelValues(name)
+	depth.Set(0) // After an outage, a new queue takes over the name.
+	return depth
 }
 
 func (q queues) NewAddsMetric(name string) workqueue.CounterMetric {

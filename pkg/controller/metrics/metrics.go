@@ -15,6 +15,7 @@ var (
 	}, []string{"loop", "result"})
 
 	leaderDesc  = prometheus.NewDesc("roster_leader", "1 while this replica runs the loops.", nil, nil)
+	blindDesc   = prometheus.NewDesc("roster_blind_seconds", "For how long this replica has been unable to watch the cluster; 0 while it can.", nil, nil)
 	usersDesc   = prometheus.NewDesc("roster_users", "Users by state.", []string{"state"}, nil)
 	policyDesc  = prometheus.NewDesc("roster_policy_installed", "1 while the admission policy is installed; at 0 no access is added.", nil, nil)
 	removalDesc = prometheus.NewDesc("roster_oldest_pending_removal_seconds", "Age of the oldest removal of access that is still waiting.", nil, nil)
@@ -23,26 +24,28 @@ var (
 // Synced counts one sync.
 func Synced(loop, result string) { syncs.WithLabelValues(loop, result).Inc() }
 
-// State is what the running loops have to report at one scrape.
+// State is what there is to report at one scrape.
 type State struct {
+	// Leading is false while this replica stands by. Then only BlindSeconds counts.
+	Leading                   bool
+	BlindSeconds              float64
 	Active, Inactive, Expired int
 	PolicyInstalled           bool
 	OldestRemovalSeconds      float64
 }
 
-// Handler serves all metrics. state returns nil while this replica stands by. Call it before making
-// any queue or client, or theirs are not counted.
-func Handler(state func() *State) http.Handler {
+// Handler serves all metrics. Call it before making any queue or client, or theirs are not counted.
+func Handler(state func() State) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(syncs, stateCollector(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registerClientGo(registry)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-type stateCollector func() *State
+type stateCollector func() State
 
 func (stateCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leaderDesc, usersDesc, policyDesc, removalDesc} {
+	for _, desc := range []*prometheus.Desc{leaderDesc, blindDesc, usersDesc, policyDesc, removalDesc} {
 		out <- desc
 	}
 }
@@ -52,8 +55,9 @@ func (collect stateCollector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
 	state := collect()
-	gauge(leaderDesc, bit(state != nil))
-	if state == nil {
+	gauge(leaderDesc, bit(state.Leading))
+	gauge(blindDesc, state.BlindSeconds)
+	if !state.Leading {
 		return
 	}
 	gauge(usersDesc, float64(state.Active), "active")

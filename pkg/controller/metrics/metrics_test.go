@@ -10,18 +10,18 @@ import (
 )
 
 func TestAScrapeShowsTheStateOnlyWhileLeading(t *testing.T) {
-	var state *State
-	handler := Handler(func() *State { return state })
+	state := State{BlindSeconds: 7}
+	handler := Handler(func() State { return state })
 	scrape := func() string {
 		response := httptest.NewRecorder()
 		handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 		return response.Body.String()
 	}
-	if text := scrape(); !strings.Contains(text, "\nroster_leader 0\n") || strings.Contains(text, "roster_users") {
+	if text := scrape(); !strings.Contains(text, "\nroster_leader 0\n") || !strings.Contains(text, "\nroster_blind_seconds 7\n") || strings.Contains(text, "roster_users") {
 		t.Errorf("a standby shows:\n%s", text)
 	}
 
-	state = &State{Active: 3, Expired: 1, PolicyInstalled: true, OldestRemovalSeconds: 2.5}
+	state = State{Leading: true, Active: 3, Expired: 1, PolicyInstalled: true, OldestRemovalSeconds: 2.5}
 	Synced("users", "retry")
 	queue := workqueue.NewTypedRateLimitingQueueWithConfig(workqueue.DefaultTypedControllerRateLimiter[int](), workqueue.TypedRateLimitingQueueConfig[int]{Name: "users"})
 	defer queue.ShutDown()

@@ -1,22 +1,35 @@
 package queue
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
 
-// order is the storage behind a workqueue: a lane for removals, and one for the rest.
+// order is the storage behind a workqueue. It decides which key is synced next:
+//   - Removals have a lane of their own, which goes first.
+//   - Namespaces take turns, and each has only a share of the workers.
+//   - Slow namespaces, where a webhook hangs say, together have only half of the workers.
 type order[T comparable] struct {
 	Config[T]
 
 	mu             sync.Mutex
+	workers        int
 	removals, rest lane[T]
-	// queued says which lane a key is in. A promoted key leaves an entry behind that Pop skips.
+	// queued says which lane a key is in. A promoted key leaves an entry behind that is skipped.
 	queued       map[T]*lane[T]
 	removalSince map[T]time.Time
-	// busy counts keys that are queued or being synced; idle is closed while there are none.
-	busy int
+	namespaces   map[string]load
+	// slowSyncs counts the syncs under way in slow namespaces, and busy the keys in all others.
+	slowSyncs, busy int
+	// idle is closed while busy is zero.
 	idle chan struct{}
+}
+
+// load is one namespace's keys, queued or being synced.
+type load struct {
+	keys, syncing int
+	slow          bool
 }
 
 func newOrder[T comparable](config Config[T]) *order[T] {
@@ -26,7 +39,7 @@ func newOrder[T comparable](config Config[T]) *order[T] {
 	if config.Namespace == nil {
 		config.Namespace = func(T) string { return "" }
 	}
-	o := &order[T]{Config: config, queued: map[T]*lane[T]{}, removalSince: map[T]time.Time{}, idle: make(chan struct{})}
+	o := &order[T]{Config: config, queued: map[T]*lane[T]{}, removalSince: map[T]time.Time{}, namespaces: map[string]load{}, idle: make(chan struct{})}
 	close(o.idle)
 	return o
 }
@@ -36,9 +49,7 @@ func (o *order[T]) Push(key T) {
 	removal := o.Removal(key)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.busy++; o.busy == 1 {
-		o.idle = make(chan struct{})
-	}
+	o.count(key, func(l *load) { l.keys++ })
 	o.place(key, removal)
 }
 
@@ -66,68 +77,111 @@ func (o *order[T]) place(key T, removal bool) {
 	lane.push(o.Namespace(key), key)
 }
 
-// Len implements workqueue.Queue.
+// Len implements workqueue.Queue. It is zero while no key may start, which keeps the workers waiting.
 func (o *order[T]) Len() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if lane, _ := o.next(o.mayStart); lane == nil {
+		return 0
+	}
 	return len(o.queued)
 }
 
-// Pop implements workqueue.Queue. It is called only when Len is not zero.
+// Pop implements workqueue.Queue. It is called only after Len was not zero.
 func (o *order[T]) Pop() T {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for {
-		lane := &o.removals
-		if len(lane.turns) == 0 {
-			lane = &o.rest
-		}
-		if key := lane.pop(); o.queued[key] == lane {
-			if delete(o.queued, key); len(o.queued) == 0 {
-				o.rest.clear()
+	from, turn := o.next(o.mayStart)
+	if from == nil { // A namespace has turned slow since.
+		from, turn = o.next(func(*lane[T], string) bool { return true })
+	}
+	key := from.pop(turn)
+	delete(o.queued, key)
+	o.count(key, func(l *load) { l.syncing++ })
+	return key
+}
+
+// next returns the lane and the turn of the first key that is allowed, or nil.
+func (o *order[T]) next(allowed func(*lane[T], string) bool) (*lane[T], int) {
+	for _, lane := range []*lane[T]{&o.removals, &o.rest} {
+		for turn := 0; turn < len(lane.turns); {
+			switch namespace := lane.turns[turn]; {
+			case o.queued[lane.keys[namespace][0]] != lane:
+				lane.pop(turn)
+			case allowed(lane, namespace):
+				return lane, turn
+			default:
+				turn++
 			}
-			return key
 		}
 	}
+	return nil, 0
 }
 
-// synced notes the end of a sync. A removal that is still to be done keeps its age.
-func (o *order[T]) synced(key T, succeeded bool) {
-	if succeeded || !o.Removal(key) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		delete(o.removalSince, key)
+func (o *order[T]) mayStart(lane *lane[T], namespace string) bool {
+	l, share := o.namespaces[namespace], max(1, o.workers/Shares)
+	if lane == &o.removals {
+		share *= 2 // Additions that hang have taken at most one.
 	}
+	return l.syncing < share && (!l.slow || o.slowSyncs < o.slowLimit())
 }
 
-func (o *order[T]) removalQueued() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return len(o.removals.turns) > 0
-}
+func (o *order[T]) slowLimit() int { return max(1, o.workers/2) }
 
-func (o *order[T]) finished() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.busy--; o.busy == 0 {
+// count changes the load of a key's namespace, and keeps the totals. It needs o.mu.
+func (o *order[T]) count(key T, change func(*load)) {
+	total := func(l load, sign int) {
+		if l.slow {
+			o.slowSyncs += sign * l.syncing
+		} else {
+			o.busy += sign * l.keys
+		}
+	}
+	namespace, wasIdle := o.Namespace(key), o.busy == 0
+	l := o.namespaces[namespace]
+	total(l, -1)
+	change(&l)
+	total(l, 1)
+	if o.namespaces[namespace] = l; l == (load{}) {
+		delete(o.namespaces, namespace)
+	}
+	if wasIdle && o.busy > 0 {
+		o.idle = make(chan struct{})
+	} else if !wasIdle && o.busy == 0 {
 		close(o.idle)
 	}
 }
 
-func (o *order[T]) idleSignal() <-chan struct{} {
+// overdue marks the namespace of a long sync as slow, and reports whether such syncs now have too many workers.
+func (o *order[T]) overdue(key T) (tooMany bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.idle
+	o.count(key, func(l *load) { l.slow = true })
+	return o.slowSyncs > o.slowLimit()
 }
 
-func (o *order[T]) oldestRemoval() time.Duration {
+// holdsUpRemoval reports whether a removal waits for the key, or in its namespace.
+func (o *order[T]) holdsUpRemoval(key T) bool {
+	removal := o.Removal(key)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	var oldest time.Duration
-	for _, since := range o.removalSince {
-		oldest = max(oldest, o.Clock.Since(since))
+	return removal || len(o.removals.keys[o.Namespace(key)]) > 0
+}
+
+// synced notes how a sync went. A removal that is still to be done keeps its age.
+func (o *order[T]) synced(key T, succeeded, quick bool) {
+	waits := !succeeded && o.Removal(key)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.count(key, func(l *load) { l.slow = !quick }); !waits {
+		delete(o.removalSince, key)
 	}
-	return oldest
+}
+
+func (o *order[T]) finished(key T) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.count(key, func(l *load) { l.keys--; l.syncing-- })
 }
 
 // lane is first in, first out within a namespace, and round robin between namespaces.
@@ -146,9 +200,9 @@ func (l *lane[T]) push(namespace string, key T) {
 	l.keys[namespace] = append(l.keys[namespace], key)
 }
 
-func (l *lane[T]) pop() T {
-	namespace := l.turns[0]
-	l.turns = l.turns[1:]
+func (l *lane[T]) pop(turn int) T {
+	namespace := l.turns[turn]
+	l.turns = slices.Delete(l.turns, turn, turn+1)
 	keys := l.keys[namespace]
 	if len(keys) == 1 {
 		delete(l.keys, namespace)
@@ -156,9 +210,4 @@ func (l *lane[T]) pop() T {
 		l.keys[namespace], l.turns = keys[1:], append(l.turns, namespace)
 	}
 	return keys[0]
-}
-
-func (l *lane[T]) clear() {
-	l.turns = nil
-	clear(l.keys)
 }

@@ -1,5 +1,6 @@
 // Package queue is client-go's rate-limited workqueue with the order and the retries that revocation
-// needs: removals go first, namespaces take turns, and a failed removal is tried again within seconds.
+// needs: removals go first, trouble in one namespace delays no other, and a failed removal is tried
+// again within seconds.
 package queue
 
 import (
@@ -22,12 +23,15 @@ const (
 	slowestRetry   = 30 * time.Second
 	slowestRemoval = 2 * time.Second
 	syncTimeout    = 30 * time.Second
-	// patience is how long an addition may keep a removal waiting.
+	// patience is how long a sync may take before it counts as hanging.
 	patience = time.Second
 	// longestSleep bounds how long a deleted object's timer lingers, and how far a step of the wall
 	// clock can put off an expiry. Waking early costs no request.
 	longestSleep = 10 * time.Minute
 )
+
+// Shares is into how many parts a Queue divides its workers. One namespace's additions get one part.
+const Shares = 4
 
 // ErrRetry asks for another try without a log line: a cache has yet to catch up.
 var ErrRetry = errors.New("waiting for a cache")
@@ -80,11 +84,19 @@ func (q *Queue[T]) AddRateLimited(key T) {
 // Done marks the end of a key's sync.
 func (q *Queue[T]) Done(key T) {
 	q.TypedRateLimitingInterface.Done(key)
-	q.order.finished()
+	q.order.finished(key)
+}
+
+// SetWorkers says how many workers will call Get.
+func (q *Queue[T]) SetWorkers(workers int) {
+	q.order.mu.Lock()
+	defer q.order.mu.Unlock()
+	q.order.workers = workers
 }
 
 // Run is the worker loop of controller.go, for the other loops.
 func (q *Queue[T]) Run(ctx context.Context, workers int, syncHandler func(context.Context, T) error) {
+	q.SetWorkers(workers)
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
@@ -104,18 +116,17 @@ func (q *Queue[T]) Run(ctx context.Context, workers int, syncHandler func(contex
 }
 
 // Attempt runs one sync within a time limit. It counts the outcome, and logs and remembers a failure.
-func (q *Queue[T]) Attempt(ctx context.Context, key T, syncHandler func(context.Context, T) error) (err error) {
+func (q *Queue[T]) Attempt(ctx context.Context, key T, syncHandler func(context.Context, T) error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	if q.order.Removal(key) {
-		err = syncHandler(syncCtx, key)
-	} else {
-		err = q.GiveWay(syncCtx, key, func(ctx context.Context) error { return syncHandler(ctx, key) })
-	}
-	q.order.synced(key, err == nil)
+	start, isRemoval := time.Now(), q.order.Removal(key)
+	err := cancelIfHanging(syncCtx, func(ctx context.Context) error { return syncHandler(ctx, key) }, func() bool {
+		return q.order.overdue(key) || (!isRemoval && q.order.holdsUpRemoval(key))
+	})
+	q.order.synced(key, err == nil, time.Since(start) < patience)
 
 	switch loop := q.order.Name; {
 	case ctx.Err() != nil:
@@ -140,18 +151,23 @@ func (q *Queue[T]) Failure(key T) error {
 	return err
 }
 
-// GiveWay runs a sync, or the part of one, that adds access. If that hangs, on a webhook say, while a removal waits
-// for a worker or for this key, it is cancelled and tried again later.
+// GiveWay runs the part of a removal's sync that adds access. Like any addition, it is cancelled if it
+// hangs, on a webhook say, while a removal waits for it.
 func (q *Queue[T]) GiveWay(ctx context.Context, key T, add func(context.Context) error) error {
+	return cancelIfHanging(ctx, add, func() bool { return q.order.holdsUpRemoval(key) })
+}
+
+// cancelIfHanging asks inTheWay again and again once work has outlasted patience.
+func cancelIfHanging(ctx context.Context, work func(context.Context) error, inTheWay func() bool) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer time.AfterFunc(patience, func() {
-		for ctx.Err() == nil && !q.order.removalQueued() && !q.order.Removal(key) {
+		for ctx.Err() == nil && !inTheWay() {
 			time.Sleep(patience / 4)
 		}
 		cancel(ErrRetry)
 	}).Stop()
-	err := add(ctx)
+	err := work(ctx)
 	if err != nil && errors.Is(context.Cause(ctx), ErrRetry) {
 		return ErrRetry
 	}
@@ -171,11 +187,22 @@ func Stale(err error) bool {
 	return errors.Is(err, ErrRetry) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 
-// Idle returns a channel that is closed once no key is queued or being synced.
-func (q *Queue[T]) Idle() <-chan struct{} { return q.order.idleSignal() }
+// Idle returns a channel that is closed once no key is queued or being synced, slow namespaces aside.
+func (q *Queue[T]) Idle() <-chan struct{} {
+	q.order.mu.Lock()
+	defer q.order.mu.Unlock()
+	return q.order.idle
+}
 
 // OldestRemoval returns how long the oldest unfinished removal has waited, retries included.
-func (q *Queue[T]) OldestRemoval() time.Duration { return q.order.oldestRemoval() }
+func (q *Queue[T]) OldestRemoval() (oldest time.Duration) {
+	q.order.mu.Lock()
+	defer q.order.mu.Unlock()
+	for _, since := range q.order.removalSince {
+		oldest = max(oldest, q.order.Clock.Since(since))
+	}
+	return oldest
+}
 
 // Yield lets more pressing work go first: it waits for each signal in turn, but for no longer than
 // limit in all, so that steady load elsewhere starves nobody.

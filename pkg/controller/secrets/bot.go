@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -108,9 +109,6 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 		return bot{reason: reason}, nil
 	}
 	c.Queue.AddAt(name, access.End(user.Spec.ExpiresAt))
-	if c.address.Unknown != nil {
-		return waiting(reasonClusterURLMissing, c.address.Unknown)
-	}
 	secret := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, user.Spec.KubeconfigSecret.Name))
 	sa, _ := c.ledger.Account(name)
 	if recorded, _ := c.ledger.Recorded(name); sa == nil || !account.BelongsTo(sa, user) {
@@ -121,6 +119,9 @@ func (c *Controller) refresh(ctx context.Context, user *adminv1.User, now time.T
 	if renewal, good := c.renewal(secret, user, sa, now); good {
 		c.Queue.AddAt(name, renewal)
 		return bot{reason: reasonIssued}, nil
+	}
+	if c.address.Unknown != nil {
+		return waiting(reasonClusterURLMissing, c.address.Unknown)
 	}
 
 	// An attempt's own events would get around the queue's backoff, whether it fails or whether something
@@ -179,7 +180,11 @@ func (c *Controller) issueFirst(ctx context.Context, user *adminv1.User, sa *cor
 // renewal reports whether the Secret holds a token that is good for now, and when to replace it: half
 // way through the life that the server gave it, unless it lasts as long as the User does.
 func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (time.Time, bool) {
-	if secret == nil || secret.Annotations[adminv1.AnnotationDigest] != c.digest(user, secret.Data[caches.ConfigDigestKey]) {
+	if secret == nil {
+		return time.Time{}, false
+	}
+	cluster := cmp.Or(secret.Annotations[adminv1.AnnotationCluster], c.address.Cluster.Name())
+	if secret.Annotations[adminv1.AnnotationDigest] != digest(cluster, user, secret.Data[caches.ConfigDigestKey]) {
 		return time.Time{}, false
 	}
 	stored := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, secret.Annotations[adminv1.AnnotationSession]))
@@ -188,6 +193,10 @@ func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *core
 	}
 	s := session.FromSecret(stored)
 	if s == nil || !s.Live(sa, now) {
+		return time.Time{}, false
+	}
+	// One for another address that is newer than this controller comes from a second one. Replacing it would never end.
+	if c.address.Unknown == nil && cluster != c.address.Cluster.Name() && s.Created.Before(c.started) {
 		return time.Time{}, false
 	}
 	if access.Ended(user.Spec.ExpiresAt, s.Expires.Add(time.Second)) {
@@ -221,7 +230,7 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 	if now.Sub(s.Created) > session.MinTokenLifetime/4 {
 		return nil, errors.New("the controller's clock is minutes ahead of the API server's")
 	}
-	namespace := kubeconfig.DefaultNamespace(user, c.caches.Policy.Directory, c.caches.Policy.UserClaims(user, now))
+	namespace := kubeconfig.DefaultNamespace(user, c.caches.Directory, c.caches.Policy().UserClaims(user, now))
 	config, err := clientcmd.Write(*kubeconfig.New(c.address.Cluster, user.Namespace, user.Name, namespace, &clientcmdapi.AuthInfo{Token: token.Value}))
 	if err != nil {
 		return nil, errors.New("encoding the kubeconfig failed")
@@ -230,7 +239,8 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 	configDigest := sha256.Sum256(config)
 	own := account.OwnedMeta(user, user.Spec.KubeconfigSecret.Name)
 	own.Labels[adminv1.LabelKind] = kubeconfigKind
-	own.Annotations[adminv1.AnnotationSession], own.Annotations[adminv1.AnnotationDigest] = s.SecretName(), c.digest(user, configDigest[:])
+	own.Annotations[adminv1.AnnotationSession], own.Annotations[adminv1.AnnotationDigest] = s.SecretName(), digest(c.address.Cluster.Name(), user, configDigest[:])
+	own.Annotations[adminv1.AnnotationCluster] = c.address.Cluster.Name()
 	secret := &corev1.Secret{ObjectMeta: own, Data: map[string][]byte{keyConfig: config}}
 	secrets := c.clients.Kube.CoreV1().Secrets(user.Namespace)
 	if previous == nil {
@@ -247,6 +257,6 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 	return secret, nil
 }
 
-func (c *Controller) digest(user *adminv1.User, configDigest []byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s", c.address.Cluster.Name(), user.Spec.KubeconfigSecret.ExpirationSeconds, configDigest)))
+func digest(cluster string, user *adminv1.User, configDigest []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s", cluster, user.Spec.KubeconfigSecret.ExpirationSeconds, configDigest)))
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ type Address struct {
 
 // Controller is keyed by User.
 type Controller struct {
-	// Changed is told when the answer of Condition may have changed.
+	// Changed is told when the answer of Condition or StillIssued may have changed.
 	Changed func(cache.ObjectName)
 	Queue   *queue.Queue[cache.ObjectName]
 
@@ -47,6 +48,7 @@ type Controller struct {
 	address  Address
 	clock    clock.WithTicker
 	attempts *flowcontrol.Backoff
+	started  time.Time
 
 	mu   sync.Mutex
 	bots map[cache.ObjectName]bot
@@ -55,7 +57,7 @@ type Controller struct {
 // New returns a Controller with nothing queued.
 func New(clients caches.Clients, c *caches.Caches, l *ledger.Ledger, address Address, clock clock.WithTicker) *Controller {
 	controller := &Controller{
-		clients: clients, sessions: session.Store{Core: clients.Kube.CoreV1()}, caches: c, ledger: l, address: address, clock: clock,
+		clients: clients, sessions: session.Store{Core: clients.Kube.CoreV1()}, caches: c, ledger: l, address: address, clock: clock, started: clock.Now(),
 		attempts: flowcontrol.NewBackOff(200*time.Millisecond, 20*time.Second),
 		bots:     map[cache.ObjectName]bot{},
 	}
@@ -69,6 +71,7 @@ func (c *Controller) SecretChanged(before, after *corev1.Secret) {
 	for _, secret := range []*corev1.Secret{before, after} {
 		if secret != nil && caches.UserOfSecret(secret).Name != "" {
 			c.Queue.Add(caches.UserOfSecret(secret))
+			c.Changed(caches.UserOfSecret(secret))
 		}
 	}
 }
@@ -148,6 +151,14 @@ func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *
 
 func wantsKubeconfig(user *adminv1.User, now time.Time) bool {
 	return user != nil && access.Inactive(user, now) == "" && user.Spec.KubeconfigSecret != nil
+}
+
+// StillIssued reports whether a User that no longer asks for a kubeconfig still has sessions from one.
+func (c *Controller) StillIssued(user *adminv1.User) bool {
+	return user.Spec.KubeconfigSecret == nil && slices.ContainsFunc(c.caches.SecretsOf(cache.MetaObjectToName(user)), func(secret *corev1.Secret) bool {
+		s := session.FromSecret(secret)
+		return s != nil && s.Origin == session.OriginBot && secret.DeletionTimestamp == nil
+	})
 }
 
 // isRemoval holds for a sync that can only delete. It runs for each event, so it looks at no Secret.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
@@ -27,6 +28,8 @@ const (
 	longestYield = time.Second
 	// recheck is how soon a User who waits on another loop is looked at again, should that loop fail or hang.
 	recheck = time.Second
+	// longestRemoval is how long a removal may be under way before status says so.
+	longestRemoval = 2 * time.Second
 	// memberCountDelay lets a burst of joins cost one count and one write.
 	memberCountDelay = 500 * time.Millisecond
 )
@@ -51,6 +54,8 @@ type Controller struct {
 
 	// superseded is the resourceVersion of a cached User whose status this loop has since replaced.
 	superseded sync.Map
+	// leftSince says, by UID, since when a User or Group has been seen with access that should be gone.
+	leftSince *utilcache.Expiring
 }
 
 // New returns a Controller with nothing queued.
@@ -60,14 +65,14 @@ func New(client adminclient.AdminV1Interface, sources Sources, recorder record.E
 	}
 	return &Controller{
 		Sources: sources, client: client, recorder: recorder, clock: clock,
-		users: newQueue("user-status"), groups: newQueue("group-status"),
+		users: newQueue("user-status"), groups: newQueue("group-status"), leftSince: utilcache.NewExpiringWithClock(clock),
 	}
 }
 
 // Run writes status until ctx ends, and returns when its workers have.
 func (c *Controller) Run(ctx context.Context, workers int) {
 	var group sync.WaitGroup
-	group.Go(func() { c.groups.Run(ctx, max(1, workers/4), c.syncGroup) })
+	group.Go(func() { c.groups.Run(ctx, max(queue.Shares, workers/4), c.syncGroup) })
 	c.users.Run(ctx, workers, c.syncUser)
 	group.Wait()
 }
@@ -88,10 +93,14 @@ func (c *Controller) UserChanged(before, after *adminv1.User) {
 	}
 	for _, user := range []*adminv1.User{before, after} {
 		if user != nil {
-			for _, membership := range user.Spec.Groups {
-				c.groups.AddAfter(cache.NewObjectName(user.Namespace, membership.Name), memberCountDelay)
-			}
+			c.enqueueGroupsOf(user)
 		}
+	}
+}
+
+func (c *Controller) enqueueGroupsOf(user *adminv1.User) {
+	for _, membership := range user.Spec.Groups {
+		c.groups.AddAfter(cache.NewObjectName(user.Namespace, membership.Name), memberCountDelay)
 	}
 }
 

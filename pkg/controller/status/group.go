@@ -20,10 +20,17 @@ func (c *Controller) syncGroup(ctx context.Context, name cache.ObjectName) error
 		return nil
 	}
 	now := c.clock.Now()
-	resolution := c.Caches.Policy.ResolveGroup(group, now)
+	resolution := c.Caches.Policy().ResolveGroup(group, now)
+	ready := c.groupReadiness(group, resolution, now)
+	if waits(ready) {
+		c.groups.AddAfter(name, recheck)
+	}
+	if ready == underWay {
+		return nil
+	}
 	status := adminv1.GroupStatus{
 		ObservedGeneration: group.Generation,
-		Conditions:         stamp([]metav1.Condition{grantsResolved(resolution)}, group.Status.Conditions, group.Generation, now),
+		Conditions:         stamp([]metav1.Condition{grantsResolved(resolution), ready}, group.Status.Conditions, group.Generation, now),
 	}
 	next := resolution.Next
 	for _, user := range c.Caches.Members(group) {

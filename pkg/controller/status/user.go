@@ -4,24 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
-	"github.com/kuberoster/roster/pkg/identity/account"
 )
-
-// underWay is Ready while another loop is about to settle the matter and report back. It is never
-// written: that would double the writes, and flap Ready for every new namespace.
-var underWay = metav1.Condition{}
-
-// waiting are the reasons that another loop will clear.
-var waiting = []string{adminv1.ReasonPending, adminv1.ReasonFailed, adminv1.ReasonPolicyMissing}
 
 func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error {
 	c.yield(ctx)
@@ -34,11 +25,14 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	}
 
 	now := c.clock.Now()
-	resolution := c.Caches.Policy.ResolveUser(user, now)
+	resolution := c.Caches.Policy().ResolveUser(user, now)
 	c.users.AddAt(name, resolution.Next)
-	ready, hasAccount := c.readiness(user, resolution, now)
-	if ready == underWay || slices.Contains(waiting, ready.Reason) {
+	ready, hasAccount := c.userReadiness(user, resolution, now)
+	if waits(ready) {
 		c.users.AddAfter(name, recheck)
+	}
+	if ready.Reason == adminv1.ReasonRevocationPending {
+		c.enqueueGroupsOf(user)
 	}
 	if ready == underWay {
 		return nil
@@ -65,59 +59,20 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 		c.superseded.Store(name, user.ResourceVersion)
 	}
 	c.warn(user, user.Status.Conditions, status.Conditions)
+	if user.Status.ObservedGeneration == 0 {
+		c.warnOfInheritance(user)
+	}
 	return nil
 }
 
-func (c *Controller) readiness(user *adminv1.User, resolution access.Resolution, now time.Time) (_ metav1.Condition, hasAccount bool) {
-	name := cache.MetaObjectToName(user)
-	sa, held := c.Ledger.Account(name)
-	recorded, ledgerErr := c.Ledger.Recorded(name)
-	hasAccount = sa != nil && account.BelongsTo(sa, user)
-
-	switch state, failure := account.StateOf(user, sa, now), c.Accounts.Failure(name); {
-	case failure != nil:
-		return notReady(adminv1.ReasonFailed, failure.Error()), hasAccount
-	case state != account.Active && hasAccount:
-		return underWay, true
-	case state == account.Expired:
-		return notReady(string(state), "spec.expiresAt has passed"), false
-	case state == account.Inactive:
-		return notReady(string(state), "the User is suspended or being deleted"), false
-	case state == account.Conflict && account.Reserved(user.Name):
-		return notReady(string(state), "the ServiceAccount named default belongs to Kubernetes; give the User another name"), false
-	case state == account.Conflict:
-		return notReady(string(state), "a ServiceAccount of this name exists and Roster did not make it; delete it or give the User another name"), false
-	case sa != nil && sa.DeletionTimestamp != nil:
-		return notReady(adminv1.ReasonPending, "a finalizer holds the previous ServiceAccount"), false
-	case (held && (len(resolution.Entitlements) > 0 || !hasAccount) || !hasAccount && c.Bindings.Index.Has(name)) && ledgerErr == nil:
-		return notReady(adminv1.ReasonPending, "the name was in use a moment ago; access follows once the old bindings are gone and the API server has forgotten the old tokens (11 s)"), hasAccount
-	case !hasAccount && meta.IsStatusConditionTrue(user.Status.Conditions, adminv1.ConditionReady):
-		return notReady(adminv1.ReasonPending, "the ServiceAccount is being replaced"), false
-	case !hasAccount:
-		return underWay, false
-	case ledgerErr != nil:
-		return notReady(adminv1.ReasonFailed, ledgerErr.Error()), true
+// warnOfInheritance tells of the bindings that others made for a new User's name, perhaps for a leaver.
+func (c *Controller) warnOfInheritance(user *adminv1.User) {
+	var inherited []string
+	for _, binding := range c.Caches.OthersBindings(cache.MetaObjectToName(user)) {
+		inherited = append(inherited, caches.TargetOf(binding).String()+" (binding "+binding.Name+")")
 	}
-
-	settled := recorded
-	for _, entitlement := range resolution.Entitlements {
-		if c.Bindings.Index.Bound(name, entitlement.Target) {
-			continue
-		}
-		if _, err := c.Caches.View().Guard(); err != nil {
-			return notReady(adminv1.ReasonPolicyMissing, err.Error()+"; no access is added until make install is run again"), true
-		}
-		if err := c.Bindings.Queue.Failure(entitlement.Target); err != nil {
-			return notReady(adminv1.ReasonFailed, err.Error()), true
-		}
-		settled = false
+	if slices.Sort(inherited); len(inherited) > 0 {
+		c.recorder.Eventf(user, corev1.EventTypeWarning, "InheritedBindings", "Bindings that Roster did not make already name this account, and give it: %s",
+			strings.Join(inherited[:min(len(inherited), problemsShown)], ", "))
 	}
-	if !settled {
-		return underWay, true
-	}
-	return metav1.Condition{Type: adminv1.ConditionReady, Status: metav1.ConditionTrue, Reason: adminv1.ReasonReady}, true
-}
-
-func notReady(reason, message string) metav1.Condition {
-	return metav1.Condition{Type: adminv1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}
 }

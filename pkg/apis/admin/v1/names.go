@@ -34,9 +34,15 @@ const LabelKind = GroupName + "/kind"
 const (
 	// AnnotationSession names the Secret of the session that the token is bound to.
 	AnnotationSession = GroupName + "/session"
+	// AnnotationCluster stands for the address and CA in the kubeconfig.
+	AnnotationCluster = GroupName + "/cluster"
 	// AnnotationDigest shows when the kubeconfig was edited, or made for other settings.
 	AnnotationDigest = GroupName + "/digest"
 )
+
+// AnnotationEnds is on those of Roster's bindings that give access for a time. It is a JSON object with
+// the end of each such subject.
+const AnnotationEnds = GroupName + "/ends"
 
 // DerivedLabels returns a new map with the labels of an object that Roster derives.
 func DerivedLabels() map[string]string {
@@ -45,7 +51,8 @@ func DerivedLabels() map[string]string {
 
 // Condition types.
 const (
-	// ConditionReady is true once the ServiceAccount exists and every grant that can be bound is bound.
+	// ConditionReady is true once every grant that can be bound is bound, and nothing else is. A User also
+	// needs its ServiceAccount.
 	ConditionReady = "Ready"
 	// ConditionGrantsResolved is false while a grant names something missing or is refused.
 	ConditionGrantsResolved = "GrantsResolved"
@@ -62,6 +69,7 @@ const (
 	ReasonServiceAccountConflict = "ServiceAccountConflict"
 	ReasonPolicyMissing          = "PolicyMissing"
 	ReasonPending                = "Pending"
+	ReasonRevocationPending      = "RevocationPending"
 	ReasonFailed                 = "Failed"
 )
 
