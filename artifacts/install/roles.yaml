@@ -43,3 +43,16 @@ rules:
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get, delete]
+---
+# For "kubectl get namespaces" and the namespace pickers of k9s and the like. Grant it cluster-wide.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-namespace-viewer
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+rules:
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]

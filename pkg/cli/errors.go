@@ -12,6 +12,9 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
+// ErrNo ends a command that has printed "no" as its answer. The plugin exits with 1 and says no more.
+var ErrNo = errors.New("the answer is no")
+
 // UsageError is a mistake in the command line. The plugin exits with 2 for it, and 1 for other errors.
 type UsageError struct{ error }
 

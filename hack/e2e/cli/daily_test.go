@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 )
 
@@ -106,23 +105,11 @@ func (p plugin) newerCRD() {
 	p.Run(p, "patch", "crd", "users.admin.kuberoster.io", "--type=json", "-p", "["+strings.Join(operations, ",")+"]")
 }
 
-func (p plugin) applyEventually(manifest string) {
-	harness.Eventually(p, func() error {
-		_, err := p.Kubectl(p.Context(), manifest, "apply", "-f", "-")
-		return err
-	})
-}
-
-func TestEditsKeepFieldsOfALaterRelease(t *testing.T) {
-	t.Parallel()
-	c := harness.New(t, controlplane.Options{})
-	c.RunController(t)
-	p := plugin{t, c}
-	p.newerCRD()
-	p.applyEventually(`
+func testEditsKeepLaterFields(t *testing.T, p plugin) {
+	p.Apply(t, `
 apiVersion: admin.kuberoster.io/v1
 kind: User
-metadata: {name: newer, namespace: ` + directory + `}
+metadata: {name: newer, namespace: `+directory+`}
 spec:
   later: a
   groups: [{name: old}, {name: web, later: b, expiresAt: "2999-01-01T00:00:00Z"}]
@@ -131,11 +118,8 @@ spec:
   - {name: work, clusterRole: view, namespaces: [default], later: c, expiresAt: "2999-01-01T00:00:00Z"}`)
 	for _, line := range []string{
 		"group create web", "ungrant newer old", "grant newer work --cluster-role view --in default --for 1h", "group remove old newer",
-		"group add web newer --for 1h", "set newer --nickname N", "suspend newer", "resume newer --wait=false",
+		"group add web newer --for 1h", "set newer --nickname N", "suspend newer", "resume newer",
 	} {
-		if strings.HasPrefix(line, "resume") {
-			p.WaitCondition(t, directory, "newer", "Ready", "Inactive")
-		}
 		p.ok(line)
 	}
 	if got := p.Run(t, "get", "ruser", "newer", "-n", directory, "-o", "jsonpath={.spec.later}{.spec.groups[*].later}{.spec.grants[*].later}"); got != "abc" {

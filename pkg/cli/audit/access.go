@@ -18,16 +18,27 @@ import (
 func newAccess(env *cli.Env) *cobra.Command {
 	format := cli.FormatTable
 	cmd := &cobra.Command{
-		Use:   "access NAME",
+		Use:   "access [NAME]",
 		Short: "Show every role that a User holds: where, why and until when",
 		Long: "Show every role that a User holds: where, why and until when. It includes the bindings that\n" +
 			"others made for the User's ServiceAccount, or for a group that it is in.\n\n" +
-			"NAME may be any name that report prints, such as team-a/deployer or ServiceAccount:ci/jenkins.",
+			"NAME may be any name that report prints, such as team-a/deployer or ServiceAccount:ci/jenkins.\n" +
+			"Without it, you see your own access.",
 		Example:           "  kubectl roster access alice\n  kubectl roster access team-a/deployer -o json",
-		Args:              cli.Args("NAME"),
+		Args:              cli.Args("[NAME]"),
 		ValidArgsFunction: cli.CompleteArgs(env.UserNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				id, err := callerID(cmd.Context(), env)
+				if err != nil {
+					return err
+				}
+				args = []string{id}
+			}
 			holder, err := reviewUser(cmd.Context(), env, args[0])
+			if apierrors.IsForbidden(err) && isCaller(cmd.Context(), env, args[0]) {
+				return printOwnAccess(cmd.Context(), env, format)
+			}
 			if err != nil {
 				return err
 			}

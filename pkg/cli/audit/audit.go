@@ -1,4 +1,4 @@
-// Package audit holds the commands that answer a reviewer: access, who-can and report.
+// Package audit holds the commands that answer a reviewer: access, why, who-can and report.
 package audit
 
 import (
@@ -18,12 +18,12 @@ import (
 
 const (
 	defaultSoon = 14 * 24 * time.Hour
-	clusterWide = "(cluster-wide)"
+	clusterWide = cli.ClusterWide
 )
 
-// Commands returns access, who-can and report.
+// Commands returns access, why, who-can and report.
 func Commands(env *cli.Env) []*cobra.Command {
-	return []*cobra.Command{newAccess(env), newWhoCan(env), newReport(env)}
+	return []*cobra.Command{newAccess(env), newWhy(env), newWhoCan(env), newReport(env)}
 }
 
 func newReviewer(ctx context.Context, env *cli.Env, objects *review.Objects) (review.Reviewer, error) {

@@ -58,22 +58,9 @@ func (o *whoCanOptions) run(ctx context.Context, verb, resource string) error {
 	if err != nil {
 		return err
 	}
-	reviewer, err := reviewCluster(ctx, o.Env)
+	reviewer, err := o.reviewFor(ctx, question)
 	if err != nil {
 		return err
-	}
-	// A slip of the keyboard would get an answer that looks real: those who hold wildcards.
-	verbs := resourceVerbs
-	if question.Path != "" {
-		verbs = pathVerbs
-	}
-	if !slices.Contains(verbs, verb) && !reviewer.Verbs().Has(verb) {
-		return cli.Usagef("no role names the verb %q; choose one of %s", verb, strings.Join(verbs, ", "))
-	}
-	if question.Namespace != "" {
-		if err := checkNamespace(reviewer, question.Namespace); err != nil {
-			return err
-		}
 	}
 	if err := o.print(question, reviewer.WhoCan(question)); err != nil {
 		return err
@@ -82,6 +69,26 @@ func (o *whoCanOptions) run(ctx context.Context, verb, resource string) error {
 		o.Notef("Other bindings allow this only for certain objects: %s. Ask about one with %s/NAME.", strings.Join(names, ", "), question.Resource)
 	}
 	return nil
+}
+
+// reviewFor reads the cluster, and refuses a question with a slip of the keyboard in it. That would get an
+// answer that looks real: those who hold wildcards.
+func (o *whoCanOptions) reviewFor(ctx context.Context, question review.Question) (review.Reviewer, error) {
+	reviewer, err := reviewCluster(ctx, o.Env)
+	if err != nil {
+		return reviewer, err
+	}
+	verbs := resourceVerbs
+	if question.Path != "" {
+		verbs = pathVerbs
+	}
+	if !slices.Contains(verbs, question.Verb) && !reviewer.Verbs().Has(question.Verb) {
+		return reviewer, cli.Usagef("no role names the verb %q; choose one of %s", question.Verb, strings.Join(verbs, ", "))
+	}
+	if question.Namespace != "" {
+		err = checkNamespace(reviewer, question.Namespace)
+	}
+	return reviewer, err
 }
 
 func checkNamespace(reviewer review.Reviewer, name string) error {

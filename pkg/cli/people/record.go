@@ -42,7 +42,7 @@ type record struct {
 	Ended    []held         `json:"ended"`
 	Sessions []endedSession `json:"sessions"`
 	// Remains is nil if it could not be checked.
-	Remains  []held         `json:"remains"`
+	Remains []held `json:"remains"`
 	// Unchecked says what the caller was not allowed to read.
 	Unchecked []string `json:"unchecked,omitempty"`
 }

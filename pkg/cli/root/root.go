@@ -15,6 +15,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/audit"
+	"github.com/kuberoster/roster/pkg/cli/backup"
 	"github.com/kuberoster/roster/pkg/cli/importing"
 	"github.com/kuberoster/roster/pkg/cli/login"
 	"github.com/kuberoster/roster/pkg/cli/people"
@@ -49,6 +50,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 	add("People and their access", append(people.Commands(env), importing.NewCommand(env))...)
 	add("Credentials", tokens.Commands(env)...)
 	add("Review", audit.Commands(env)...)
+	add("Backup", backup.Commands(env)...)
 	add("Login", login.Commands(env)...)
 	return root
 }
@@ -90,6 +92,9 @@ func Run(ctx context.Context, env *cli.Env, args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, cli.ErrNo) {
+		return 1
 	}
 	fmt.Fprintln(env.ErrOut, "error:", safetext.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")))
 	if !started || errors.As(err, new(cli.UsageError)) {

@@ -41,8 +41,9 @@ type entryKey struct {
 // editable is the part of an object that an edit may change.
 type editable struct {
 	Metadata struct {
-		Labels      json.RawMessage `json:"labels"`
-		Annotations json.RawMessage `json:"annotations"`
+		Labels        json.RawMessage `json:"labels"`
+		Annotations   json.RawMessage `json:"annotations"`
+		ManagedFields json.RawMessage `json:"managedFields"`
 	} `json:"metadata"`
 	Spec members `json:"spec"`
 }
@@ -61,6 +62,7 @@ func diff(before, after metav1.Object) (*patch, error) {
 	was, is, p := sides[0], sides[1], &patch{}
 	p.value("/metadata/labels", was.Metadata.Labels, is.Metadata.Labels)
 	p.value("/metadata/annotations", was.Metadata.Annotations, is.Metadata.Annotations)
+	p.value("/metadata/managedFields", was.Metadata.ManagedFields, is.Metadata.ManagedFields)
 	for _, key := range keys(was.Spec, is.Spec) {
 		if bytes.Equal(was.Spec[key], is.Spec[key]) {
 			continue

@@ -36,6 +36,9 @@ func (h *handler) routeAPI() {
 	sessionCall(h, protocol.PathToken, "Renew", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Token, error) {
 		return login.Token(ctx)
 	})
+	sessionCall(h, protocol.PathAccess, "ViewAccount", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Access, error) {
+		return login.Access(ctx)
+	})
 	sessionCall(h, protocol.PathPassword, "ChangePassword", func(ctx context.Context, login *service.Login, in protocol.PasswordChange) (protocol.Session, error) {
 		login, err := login.ChangePassword(ctx, in)
 		return describe(ctx, login, err)
