@@ -475,6 +475,82 @@ spec:
                   while there is one.
                 maxLength: 253
                 type: string
+              signIn:
+                description: |-
+                  signIn is how the User signs in, and when they last did. It is absent for a User who has never
+                  had a credential.
+                properties:
+                  code:
+                    description: code is true if the person has an authenticator app.
+                    type: boolean
+                  inviteExpiresAt:
+                    description: inviteExpiresAt is the end of an invite that is yet
+                      to be accepted. It may have passed.
+                    format: date-time
+                    maxLength: 35
+                    pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                  lastSignInAt:
+                    description: lastSignInAt is a sign-in on the last day, in UTC,
+                      that had one.
+                    format: date-time
+                    maxLength: 35
+                    pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                  longLived:
+                    description: longLived has the kinds of credential of the User
+                      that last for over a day.
+                    items:
+                      description: LongLivedCredential stands for all of a User's
+                        long-lived credentials of one kind.
+                      properties:
+                        expiresAt:
+                          description: expiresAt is when the last of them ends. A
+                            bot's kubeconfig is renewed, and has none.
+                          format: date-time
+                          maxLength: 35
+                          pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                          type: string
+                        kind:
+                          description: kind is "kubeconfig", "login" or "bot".
+                          maxLength: 32
+                          type: string
+                      required:
+                      - kind
+                      type: object
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - kind
+                    x-kubernetes-list-type: map
+                  passkeys:
+                    description: passkeys is how many the person has.
+                    format: int32
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    type: integer
+                  password:
+                    description: password is true if the person has chosen one.
+                    type: boolean
+                  providers:
+                    description: providers are those at which the person linked an
+                      account while accepting an invite.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unseenUntil:
+                    description: |-
+                      unseenUntil is the last time at which the User may have used some other credential without
+                      Roster seeing it, such as a kubeconfig that has since ended.
+                    format: date-time
+                    maxLength: 35
+                    pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                type: object
             type: object
         type: object
     served: true

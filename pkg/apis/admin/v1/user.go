@@ -156,6 +156,11 @@ type UserStatus struct {
 	// +kubebuilder:validation:MaxLength=253
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 
+	// signIn is how the User signs in, and when they last did. It is absent for a User who has never
+	// had a credential.
+	// +optional
+	SignIn *SignInStatus `json:"signIn,omitempty"`
+
 	// conditions are Ready (the ServiceAccount exists and every grant that can be bound is bound),
 	// GrantsResolved (no grant is refused or names something missing) and, with spec.kubeconfigSecret,
 	// KubeconfigReady.
