@@ -14,13 +14,17 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
   verbs: [get]
+# To find the User that declares an identity.
+- apiGroups: [admin.kuberoster.io]
+  resources: [users]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get]
 - apiGroups: [""]
   resources: [serviceaccounts/token]
   verbs: [create]
-# Sessions, credentials and declared passwords.
+# Sessions, credentials, declared passwords and the service's own key.
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, create, update, delete]

@@ -25,7 +25,7 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "invite NAME",
 		Short: "Print a single-use link with which a person sets up their own login",
-		Long: "Print a single-use link, good for 72 hours, with which a person chooses a password and adds an authenticator.\n" +
+		Long: "Print a single-use link, good for 72 hours, with which a person sets up a passkey, a provider or a password.\n" +
 			"It replaces any earlier link. Whoever holds it can become the User, so send it to an address that you know is theirs.",
 		Example:           "  kubectl roster invite alice\n  kubectl roster invite alice --reset",
 		Args:              cli.Args("NAME"),
@@ -45,7 +45,7 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 			}
 			made, err := issuer.Invite(cmd.Context(), user, mode, env.Now())
 			if errors.Is(err, invite.ErrEnrolled) {
-				return fmt.Errorf("%w; to erase the password and authenticator and end every session, run: kubectl roster invite %s --reset", err, user.Name)
+				return fmt.Errorf("%w; to erase every way that they have set up to sign in, and end every session, run: kubectl roster invite %s --reset", err, user.Name)
 			}
 			if err != nil {
 				return fmt.Errorf("inviting %s: %w", user.Name, err)
@@ -63,7 +63,7 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&reset, "reset", false, "For a forgotten password or a lost phone: erase both and end every session")
+	cmd.Flags().BoolVar(&reset, "reset", false, "For a forgotten password or a lost device: erase the password, authenticator, passkeys and links, and end every session")
 	return cmd
 }
 

@@ -2,16 +2,20 @@ package login
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -25,11 +29,17 @@ import (
 const program = "kubectl-roster"
 
 // profileFlags name a login. They are all that the kubeconfig holds of one: its secrets are in the cache.
-type profileFlags struct{ url, user, caFile string }
+type profileFlags struct {
+	url, user, caFile, idTokenFile string
+	browser, paste                 bool
+}
 
 func (f *profileFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.user, "username", "", "Who to sign in as")
 	flags.StringVar(&f.caFile, "certificate-authority", "", "A PEM file with the login service's CA, if it is a private one")
+	flags.BoolVar(&f.browser, "browser", false, "Sign in with a browser, where passkeys and providers work too")
+	flags.BoolVar(&f.paste, "paste", false, "Like --browser, for one on another machine: print a link, and ask for a code. It is the default over SSH")
+	flags.StringVar(&f.idTokenFile, "id-token-file", "", "For a job: a file with the JWT from its CI service. It needs --username")
 }
 
 func (f *profileFlags) addWithURL(flags *pflag.FlagSet) {
@@ -47,7 +57,10 @@ func (f *profileFlags) profile(env *cli.Env) (client.Profile, error) {
 		return client.Profile{}, fmt.Errorf("finding the session cache: %w", err)
 	}
 	// Not kubectl's --cache-dir, which holds nothing secret and so may be shared.
-	return client.Profile{URL: serviceURL, User: f.user, CAFile: f.caFile, CacheDir: filepath.Join(home, ".kube", "cache", "roster"), Now: env.Now}, nil
+	return client.Profile{
+		URL: serviceURL, User: f.user, CAFile: f.caFile, CacheDir: filepath.Join(home, ".kube", "cache", "roster"), Now: env.Now,
+		Browser: f.browser || f.paste, Paste: f.paste, IDTokenFile: f.idTokenFile,
+	}, nil
 }
 
 // identityArgs are the flags that login and token share.
@@ -55,6 +68,14 @@ func identityArgs(profile client.Profile) []string {
 	args := []string{"--username=" + profile.User}
 	if profile.CAFile != "" {
 		args = append(args, "--certificate-authority="+profile.CAFile)
+	}
+	switch {
+	case profile.IDTokenFile != "":
+		args = append(args, "--id-token-file="+profile.IDTokenFile)
+	case profile.Paste:
+		args = append(args, "--paste")
+	case profile.Browser:
+		args = append(args, "--browser")
 	}
 	return args
 }
@@ -105,22 +126,46 @@ func configFiles(env *cli.Env) *clientcmd.PathOptions {
 	return files
 }
 
+// pluginPath is absolute, since a desktop program's PATH is not the shell's. The path on the PATH is
+// preferred: it is often a link that survives upgrades.
+func pluginPath() (string, error) {
+	if found, err := exec.LookPath(program); err == nil {
+		return filepath.Abs(found)
+	}
+	return os.Executable()
+}
+
+// entryName has the host that TLS proved, so whatever a service answers, it reaches only its own entries.
+func entryName(profile client.Profile) string {
+	return "roster:" + profile.User + "@" + strings.TrimPrefix(profile.URL, "https://")
+}
+
+// contextsOf returns the names of the contexts that use a login, whatever the person has called them.
+func contextsOf(config *clientcmdapi.Config, profile client.Profile) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(config.Contexts)), func(name string) bool { return config.Contexts[name].AuthInfo != entryName(profile) })
+}
+
+// suggestNamespace fills in a context's namespace if it has none. "default" is left out, which means the
+// same to kubectl, so that a later grant can still supply one.
+func suggestNamespace(context *clientcmdapi.Context, session protocol.Session) {
+	if context.Namespace == "" && session.DefaultNamespace != metav1.NamespaceDefault {
+		context.Namespace = session.DefaultNamespace
+	}
+}
+
 // mergeContext adds the login to the kubeconfig and makes it current. A cluster or context that is
-// already there keeps what the person has set on it, such as a proxy or a namespace.
+// already there keeps what the person has set on it, such as a name, a proxy or a namespace.
 func mergeContext(env *cli.Env, profile client.Profile, session protocol.Session) (string, error) {
-	// Calling the plugin itself saves starting a second kubectl, and its bare name survives upgrades.
-	command := program
-	if _, err := exec.LookPath(program); err != nil {
-		if command, err = os.Executable(); err != nil {
-			return "", err
-		}
+	command, err := pluginPath()
+	if err != nil {
+		return "", err
 	}
 	auth := &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 		APIVersion:      clientauthv1.SchemeGroupVersion.String(),
 		Command:         command,
 		Args:            append([]string{tokenName, "--url=" + profile.URL}, identityArgs(profile)...),
 		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
-		InstallHint:     "This context needs Roster's plugin, " + program + ", on your PATH.",
+		InstallHint:     "This context needs Roster's plugin, " + program + ". Install it, and run: " + loginLine(profile),
 	}}
 
 	files := configFiles(env)
@@ -128,20 +173,49 @@ func mergeContext(env *cli.Env, profile client.Profile, session protocol.Session
 	if err != nil {
 		return "", fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	// Every name has the host that TLS proved, so whatever a service answers, it reaches only its own entries.
-	host := strings.TrimPrefix(profile.URL, "https://")
-	name, cluster := "roster:"+profile.User+"@"+host, "roster:"+host+"/"+session.Cluster.Name()
+	user, cluster := entryName(profile), "roster:"+strings.TrimPrefix(profile.URL, "https://")+"/"+session.Cluster.Name()
 	if config.Clusters[cluster] == nil {
 		config.Clusters[cluster] = session.Cluster.Entry()
 	}
-	if old := config.AuthInfos[name]; old != nil {
+	if old := config.AuthInfos[user]; old != nil {
 		auth.LocationOfOrigin = old.LocationOfOrigin
 	}
-	context := cmp.Or(config.Contexts[name], &clientcmdapi.Context{Namespace: session.DefaultNamespace})
-	context.Cluster, context.AuthInfo = cluster, name
-	config.AuthInfos[name], config.Contexts[name], config.CurrentContext = auth, context, name
+	name := user
+	if existing := contextsOf(config, profile); slices.Contains(existing, config.CurrentContext) {
+		name = config.CurrentContext
+	} else if len(existing) > 0 && !slices.Contains(existing, name) {
+		name = existing[0]
+	}
+	context := cmp.Or(config.Contexts[name], &clientcmdapi.Context{})
+	context.Cluster, context.AuthInfo = cluster, user
+	suggestNamespace(context, session)
+	config.AuthInfos[user], config.Contexts[name], config.CurrentContext = auth, context, name
 	if err := clientcmd.ModifyConfig(files, *config, false); err != nil {
 		return "", fmt.Errorf("writing the kubeconfig: %w", err)
 	}
 	return name, nil
+}
+
+// catchUpNamespace gives a namespace to someone who logged in before their first grant. It is a
+// convenience, so any failure leaves things as they are.
+func catchUpNamespace(ctx context.Context, env *cli.Env, profile client.Profile, service *client.Client, ticket string) {
+	files := configFiles(env)
+	config, err := files.GetStartingConfig()
+	if err != nil || !slices.ContainsFunc(contextsOf(config, profile), func(name string) bool { return config.Contexts[name].Namespace == "" }) {
+		return
+	}
+	session, err := service.Describe(ctx, ticket)
+	if err != nil || session.DefaultNamespace == metav1.NamespaceDefault {
+		return
+	}
+	// It is read again, so that nothing written while the service answered is undone.
+	if config, err = files.GetStartingConfig(); err != nil {
+		return
+	}
+	for _, name := range contextsOf(config, profile) {
+		suggestNamespace(config.Contexts[name], session)
+	}
+	if clientcmd.ModifyConfig(files, *config, false) == nil {
+		env.Notef("From the next command on, your namespace is %s.", session.DefaultNamespace)
+	}
 }

@@ -24,8 +24,10 @@ func loginCommand(env *cli.Env) *cobra.Command {
 		Short: "Sign in, or accept an invite, and add the cluster to your kubeconfig",
 		Long: "Sign in to a login service, or accept an invite link, and add the cluster to your kubeconfig as its current context.\n" +
 			"With no URL it asks for one, which keeps a link out of your shell's history.\nWithout a terminal it reads each answer as a line of standard input.",
-		Example: "  kubectl roster login https://login.example.com\n  kubectl roster login https://login.example.com --username alice --certificate-authority ca.crt",
-		Args:    cli.Args("[URL]"),
+		Example: "  kubectl roster login https://login.example.com\n  kubectl roster login https://login.example.com --browser\n" +
+			"  kubectl roster login https://login.example.com --username alice --certificate-authority ca.crt\n" +
+			"  kubectl roster login https://login.example.com --username deploy --id-token-file token.jwt",
+		Args: cli.Args("[URL]"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ask := newPrompter(env)
 			if len(args) > 0 {
@@ -37,6 +39,8 @@ func loginCommand(env *cli.Env) *cobra.Command {
 		},
 	}
 	flags.add(cmd.Flags())
+	cmd.MarkFlagsMutuallyExclusive("id-token-file", "browser")
+	cmd.MarkFlagsMutuallyExclusive("id-token-file", "paste")
 	return cmd
 }
 
@@ -58,11 +62,18 @@ func splitLink(text string) (serviceURL, token string) {
 func logIn(ctx context.Context, env *cli.Env, ask *prompter, flags profileFlags) (err error) {
 	var token string
 	flags.url, token = splitLink(flags.url)
-	if flags.caFile != "" {
-		if flags.caFile, err = filepath.Abs(flags.caFile); err != nil {
-			return err
+	if flags.idTokenFile != "" && (flags.user == "" || token != "") {
+		return cli.Usagef("--id-token-file needs --username, and the service's URL without an invite")
+	}
+	// kubectl will run the plugin in other folders.
+	for _, path := range []*string{&flags.caFile, &flags.idTokenFile} {
+		if *path != "" {
+			if *path, err = filepath.Abs(*path); err != nil {
+				return err
+			}
 		}
 	}
+	flags.user = strings.ToLower(strings.TrimSpace(flags.user))
 	profile, err := flags.profile(env)
 	if err != nil {
 		return err
@@ -81,9 +92,9 @@ func logIn(ctx context.Context, env *cli.Env, ask *prompter, flags profileFlags)
 
 	var session protocol.Session
 	if token != "" {
-		session, err = accept(ctx, ask, service, profile.URL, token)
+		session, err = accept(ctx, ask, service, profile, token)
 	} else {
-		session, err = signIn(ctx, ask, service, profile.User)
+		session, err = signIn(ctx, ask, service, &profile, true)
 	}
 	if err != nil {
 		return err
@@ -101,11 +112,33 @@ func logIn(ctx context.Context, env *cli.Env, ask *prompter, flags profileFlags)
 	return nil
 }
 
-func signIn(ctx context.Context, ask *prompter, service *client.Client, user string) (none protocol.Session, err error) {
+// signIn signs in as the profile says. If the service takes no passwords, it switches the profile to the browser.
+func signIn(ctx context.Context, ask *prompter, service *client.Client, profile *client.Profile, mayAsk bool) (none protocol.Session, err error) {
+	if profile.IDTokenFile != "" {
+		token, err := os.ReadFile(profile.IDTokenFile)
+		if err != nil {
+			return none, fmt.Errorf("--id-token-file: %w", err)
+		}
+		return service.SignInJob(ctx, protocol.JobSignIn{User: profile.User, Token: strings.TrimPrefix(string(token), "\ufeff")})
+	}
 	// This call proves the address and the certificate before anyone types a password.
 	info, err := service.Info(ctx)
 	if err != nil {
 		return none, err
+	}
+	profile.Browser = profile.Browser || info.NoPasswords
+	switch {
+	case !profile.Browser:
+		return signInWithPassword(ctx, ask, service, info, profile.User)
+	case !info.Browser:
+		return none, fmt.Errorf("the login service at %s is too old for --browser", profile.URL)
+	}
+	return signInWithBrowser(ctx, ask, service, *profile, mayAsk)
+}
+
+func signInWithPassword(ctx context.Context, ask *prompter, service *client.Client, info protocol.Info, user string) (none protocol.Session, err error) {
+	if ask.terminal() && info.Browser {
+		ask.env.Notef("For a passkey or single sign-on, log in with --browser.")
 	}
 	request := protocol.SignIn{User: user, Device: device()}
 	if user == "" {
@@ -122,10 +155,16 @@ func signIn(ctx context.Context, ask *prompter, service *client.Client, user str
 	return service.SignIn(ctx, request)
 }
 
-func accept(ctx context.Context, ask *prompter, service *client.Client, serviceURL, token string) (none protocol.Session, err error) {
+func accept(ctx context.Context, ask *prompter, service *client.Client, profile client.Profile, token string) (none protocol.Session, err error) {
+	serviceURL := profile.URL
 	invitation, err := service.Invitation(ctx, token)
 	if err != nil {
 		return none, err
+	}
+	if profile.Browser || invitation.NoPasswords {
+		// Opening it from here would put the link on a command line, which others on the machine can read.
+		profile.User, profile.Browser = invitation.User, true
+		return none, fmt.Errorf("open the invite link in your browser, and then run: %s", loginLine(profile))
 	}
 	if !authenticator.ValidSeed(invitation.Seed) {
 		return none, fmt.Errorf("%s sent no usable key for an authenticator", serviceURL)

@@ -154,3 +154,28 @@ func TestAServiceReachesOnlyItsOwnEntries(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterLoginFindsItsContext(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config")
+	t.Setenv("KUBECONFIG", path)
+	env, profile := cli.NewEnv(genericiooptions.NewTestIOStreamsDiscard()), client.Profile{URL: logintest.URL, User: "alice", Browser: true}
+	session := protocol.Session{User: "alice", DefaultNamespace: "default", Cluster: kubeconfig.Cluster{Server: "https://api.example.com"}}
+	long, err := mergeContext(env, profile, session)
+	must(t, err)
+	config, err := clientcmd.LoadFromFile(path)
+	must(t, err)
+	config.Contexts, config.CurrentContext = map[string]*clientcmdapi.Context{"work": config.Contexts[long]}, ""
+	must(t, clientcmd.WriteToFile(*config, path))
+
+	session.DefaultNamespace = "dev"
+	_, err = mergeContext(env, profile, session)
+	must(t, err)
+	config, err = clientcmd.LoadFromFile(path)
+	must(t, err)
+	if len(config.Contexts) != 1 || config.CurrentContext != "work" || config.Contexts["work"].Namespace != "dev" || !filepath.IsAbs(config.AuthInfos[long].Exec.Command) {
+		t.Errorf("have %+v", config)
+	}
+	if found, err := currentProfile(env); err != nil || !found.Browser {
+		t.Errorf("read back %+v, %v", found, err)
+	}
+}

@@ -123,7 +123,7 @@ func (p *prompter) newPassword(ctx context.Context, user string) (string, error)
 }
 
 func (p *prompter) showKey(uri, seed string) error {
-	if p.terminal() {
+	if p.terminal() && allowEscapes(p.env.ErrOut) {
 		rows, err := authenticator.QR(uri)
 		if err != nil {
 			return err

@@ -53,29 +53,39 @@ func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (c
 	if err != nil {
 		return client.Entry{}, err
 	}
-	// Running the plugin a second time is kubectl's only sign that the API server refused a token. That
-	// request has failed by then, so a prompt would not save it.
-	info, byKubectl := os.LookupEnv("KUBERNETES_EXEC_INFO")
-	if byKubectl && cache.AskedAgain(os.Getppid()) {
-		return profile.Recheck(ctx)
+	profile.Renewed = func(ctx context.Context, service *client.Client, ticket string) {
+		catchUpNamespace(ctx, ask.env, profile, service, ticket)
 	}
+	// Running the plugin a second time is kubectl's only sign that the API server refused a token. That
+	// request has failed by then, so troubling the person would not save it.
+	info, byKubectl := os.LookupEnv("KUBERNETES_EXEC_INFO")
+	refused, get := byKubectl && cache.AskedAgain(os.Getppid()), profile.Token
+	if refused {
+		get = profile.Recheck
+	}
+	entry, err := get(ctx)
 	// The calling program may have kept standard input for itself.
 	var request clientauthv1.ExecCredential
-	mayPrompt := ask.terminal() && (!byKubectl || json.Unmarshal([]byte(info), &request) == nil && request.Spec.Interactive)
-	if entry, err := profile.Token(ctx); !errors.Is(err, client.ErrNoSession) || !mayPrompt {
+	mayAsk := ask.terminal() && (!byKubectl || json.Unmarshal([]byte(info), &request) == nil && request.Spec.Interactive)
+	reachesPerson := !refused && (mayAsk || profile.Browser && opensBrowser(profile))
+	if !errors.Is(err, client.ErrNoSession) || profile.IDTokenFile == "" && !reachesPerson {
 		return entry, err
 	}
 
-	// The cache is unlocked meanwhile, so that runs with no terminal still fail at once.
-	ask.env.Notef("Sign in again as %s at %s.", profile.User, profile.URL)
-	service, err := profile.Client()
-	if err != nil {
-		return client.Entry{}, err
-	}
-	session, err := signIn(ctx, ask, service, profile.User)
-	if err == nil {
-		err = profile.Save(ctx, service, session)
-	}
+	err = profile.SignInOnce(ctx, func() error {
+		if profile.IDTokenFile == "" {
+			ask.env.Notef("Sign in again as %s at %s.", profile.User, profile.URL)
+		}
+		service, err := profile.Client()
+		if err != nil {
+			return err
+		}
+		session, err := signIn(ctx, ask, service, &profile, mayAsk)
+		if err != nil {
+			return err
+		}
+		return profile.Save(ctx, service, session)
+	})
 	if err != nil {
 		return client.Entry{}, err
 	}

@@ -22,6 +22,10 @@ type options struct {
 	clusterURL, clusterCAFile string
 	tokenTTL, sessionTTL      time.Duration
 	requireTOTP, version      bool
+	passwords, passkeys       bool
+	providersFile             string
+	maxJobs                   int
+	pluginURL, caFile         string
 }
 
 func (o *options) addFlags(flags *flag.FlagSet) {
@@ -38,6 +42,12 @@ func (o *options) addFlags(flags *flag.FlagSet) {
 	flags.DurationVar(&o.tokenTTL, "token-ttl", 15*time.Minute, "How long each token lasts; at least 10m.")
 	flags.DurationVar(&o.sessionTTL, "session-ttl", 12*time.Hour, "How long a sign-in lasts.")
 	flags.BoolVar(&o.requireTOTP, "require-totp", true, "Require an authenticator app. If false, people may decline one when they accept an invite.")
+	flags.BoolVar(&o.passwords, "passwords", true, "Let people sign in with a password.")
+	flags.BoolVar(&o.passkeys, "passkeys", true, "Let people sign in with a passkey. That needs a host name in --url, not an IP address.")
+	flags.StringVar(&o.providersFile, "providers", "", "A YAML `file` that lists the providers at which people and jobs sign in.")
+	flags.IntVar(&o.maxJobs, "max-workload-sessions", 500, "How many jobs may be signed in as one User at a time.")
+	flags.StringVar(&o.pluginURL, "plugin-url", "", "Where people download kubectl-roster, for the account page.")
+	flags.StringVar(&o.caFile, "ca-file", "", "The CA of --url, if it is a private one, for people to download from the account page.")
 	flags.BoolVar(&o.version, "version", false, "Print the version and exit.")
 }
 
@@ -68,6 +78,10 @@ func (o *options) validate() (err error) {
 		return errors.New("--cluster-url is required: the address at which people reach the API server")
 	case o.tokenTTL < session.MinTokenLifetime:
 		return fmt.Errorf("--token-ttl must be at least %s, the API server's minimum", session.MinTokenLifetime)
+	case o.maxJobs < 1:
+		return errors.New("--max-workload-sessions must be at least 1")
+	case o.pluginURL != "" && !strings.HasPrefix(o.pluginURL, "https://"):
+		return errors.New("--plugin-url must begin with https://")
 	case o.sessionTTL < o.tokenTTL:
 		return errors.New("--session-ttl must be at least --token-ttl")
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"net"
@@ -19,10 +20,12 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	adminv1client "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
+	"github.com/kuberoster/roster/pkg/apiclient"
 	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/identity/password"
+	"github.com/kuberoster/roster/pkg/login/provider"
+	"github.com/kuberoster/roster/pkg/login/seal"
 	"github.com/kuberoster/roster/pkg/login/service"
 	"github.com/kuberoster/roster/pkg/login/web"
 	"github.com/kuberoster/roster/pkg/verbosity"
@@ -66,12 +69,26 @@ func run(ctx context.Context, o *options, args []string) error {
 	if err := verbosity.Check(logger); err != nil {
 		return err
 	}
-	settings, err := connect(o)
+	starting, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	settings, err := connect(starting, o)
 	if err != nil {
 		return err
 	}
 	logins := service.New(settings)
-	server := web.NewServer(web.Options{Service: logins, URL: o.url, TrustedProxies: o.trustedProxies})
+	if o.passkeys && !logins.OffersPasskeys() {
+		logger.Info("Passkeys are off: browsers make them only for a host name such as login.example.com, which --url is not")
+	}
+	if !o.passwords && !logins.OffersPasskeys() && len(settings.Providers) == 0 {
+		return errors.New("--passwords=false leaves no way to sign in; allow passkeys, or pass --providers")
+	}
+	pages := web.Options{Service: logins, URL: o.url, TrustedProxies: o.trustedProxies, Key: settings.Key, PluginURL: o.pluginURL}
+	if o.caFile != "" {
+		if pages.CA, err = kubeconfig.ReadCertificates(o.caFile); err != nil {
+			return fmt.Errorf("--ca-file: %w", err)
+		}
+	}
+	server := web.NewServer(pages)
 	server.ErrorLog = klog.NewStandardLogger("INFO")
 	if !o.insecureHTTP {
 		if server.TLSConfig, err = web.TLSConfig(logger, o.certFile, o.keyFile); err != nil {
@@ -87,9 +104,7 @@ func run(ctx context.Context, o *options, args []string) error {
 		return err
 	}
 	defer listener.Close()
-	publishing, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	if err := invite.Publish(publishing, settings.Core, o.directory, o.url); err != nil {
+	if err := invite.Publish(starting, settings.Core, o.directory, o.url); err != nil {
 		return err
 	}
 	logger.Info("Serving", "address", listener.Addr().String(), "url", o.url, "directory", o.directory, "version", version.Version)
@@ -97,16 +112,22 @@ func run(ctx context.Context, o *options, args []string) error {
 	defer checks.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	checks.Go(func() { logins.CheckDownloads(ctx) })
+	checks.Go(func() { logins.Run(ctx) })
 	return serve(ctx, server, listener)
 }
 
-func connect(o *options) (service.Options, error) {
+func connect(ctx context.Context, o *options) (settings service.Options, err error) {
 	// A core is left for renewals, which would otherwise wait out a hash's time slice at every step.
 	runningHashes := max(1, min(maxRunningHashes, runtime.GOMAXPROCS(0)-1))
-	settings := service.Options{
+	settings = service.Options{
 		Hasher: password.NewHasher(runningHashes, waitingHashes), Directory: o.directory,
 		TokenTTL: o.tokenTTL, SessionTTL: o.sessionTTL, RequireTOTP: o.requireTOTP,
+		URL: o.url, NoPasswords: !o.passwords, NoPasskeys: !o.passkeys, MaxJobs: o.maxJobs,
+	}
+	if o.providersFile != "" {
+		if settings.Providers, err = provider.Load(o.providersFile); err != nil {
+			return settings, fmt.Errorf("--providers: %w", err)
+		}
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.kubeconfig
@@ -126,7 +147,12 @@ func connect(o *options) (service.Options, error) {
 	if settings.Core, err = corev1client.NewForConfig(config); err != nil {
 		return settings, err
 	}
-	settings.Admin, err = adminv1client.NewForConfig(config)
+	roster, err := apiclient.New(config)
+	if err != nil {
+		return settings, err
+	}
+	settings.Admin, settings.API = roster.AdminV1(), config
+	settings.Key, err = seal.Load(ctx, settings.Core, o.directory)
 	return settings, err
 }
 

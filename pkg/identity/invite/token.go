@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"regexp"
+	"strings"
 	"time"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -19,6 +21,11 @@ const Path = "/invite/"
 type Token string
 
 var tokenShape = regexp.MustCompile(`^([0-9a-f-]{36})\.[A-Z2-7]{26,64}$`)
+
+// ParseToken drops the punctuation that a mail program takes for part of a link.
+func ParseToken(text string) Token {
+	return Token(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
+}
 
 func newToken(user types.UID) Token { return Token(string(user) + "." + rand.Text()) }
 

@@ -53,13 +53,14 @@ func (c Cluster) WithCAFile(path string) (Cluster, error) {
 		return c, nil
 	}
 	var err error
-	if c.CA, err = readCertificates(path); err != nil {
+	if c.CA, err = ReadCertificates(path); err != nil {
 		return Cluster{}, fmt.Errorf("--cluster-ca-file: %w", err)
 	}
 	return c, nil
 }
 
-func readCertificates(path string) ([]byte, error) {
+// ReadCertificates returns the certificates in a PEM file and nothing else, or nil if the file is empty.
+func ReadCertificates(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil || len(bytes.TrimSpace(data)) == 0 {
 		return nil, err

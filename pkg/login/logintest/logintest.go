@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	corev1fake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
+	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -29,6 +30,7 @@ import (
 	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/identity/password"
+	"github.com/kuberoster/roster/pkg/login/seal"
 	"github.com/kuberoster/roster/pkg/login/service"
 )
 
@@ -67,9 +69,19 @@ type Hook func(clienttesting.Action) error
 
 // Replica returns a service's default options, with clients of its own. The hook may be nil.
 func (c *Cluster) Replica(hook Hook) service.Options {
-	fake := c.connect(hook)
+	started := false
+	fake := c.connect(func(action clienttesting.Action) error {
+		if !started || hook == nil {
+			return nil
+		}
+		return hook(action)
+	})
+	core := &corev1fake.FakeCoreV1{Fake: fake}
+	key, err := seal.Load(c.t.Context(), core, Directory)
+	Must(c.t, err)
+	started = true
 	return service.Options{
-		Core: &corev1fake.FakeCoreV1{Fake: fake}, Admin: &adminv1fake.FakeAdminV1{Fake: fake}, Hasher: Hasher{},
+		Core: core, Key: key, URL: URL, API: &rest.Config{Host: "https://api.example.com"}, Admin: &adminv1fake.FakeAdminV1{Fake: fake}, Hasher: Hasher{},
 		Directory: Directory, Cluster: kubeconfig.Cluster{Server: "https://api.example.com"},
 		TokenTTL: 15 * time.Minute, SessionTTL: 12 * time.Hour, RequireTOTP: true,
 	}

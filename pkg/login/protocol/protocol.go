@@ -16,6 +16,9 @@ const (
 	PathSignIn     = "/api/v1/login"      // SignIn, Session
 	PathToken      = "/api/v1/token"      // Empty, Token
 	PathPassword   = "/api/v1/password"   // PasswordChange, Session
+	PathRedeem     = "/api/v1/redeem"     // Redemption, Session
+	PathJob        = "/api/v1/job"        // JobSignIn, Session
+	PathDescribe   = "/api/v1/session"    // Empty, Session
 	PathSignOut    = "/api/v1/logout"     // Empty, Empty
 )
 
@@ -25,6 +28,9 @@ type Empty struct{}
 // Info is what anyone may know of the service.
 type Info struct {
 	CodeRequired bool `json:"codeRequired"`
+	NoPasswords  bool `json:"noPasswords"`
+	// Browser is false for a service too old to have PathTerminal.
+	Browser bool `json:"browser"`
 }
 
 // InviteToken is the last part of an invite link.
@@ -57,6 +63,13 @@ type SignIn struct {
 	Password string `json:"password"`
 	Code     string `json:"code"`
 	Device   string `json:"device"`
+}
+
+// JobSignIn starts a session for a job.
+type JobSignIn struct {
+	User string `json:"user"`
+	// Token is the JWT that the job's CI service gave it.
+	Token string `json:"token"`
 }
 
 // Session is a new session, and what a kubeconfig for it needs.

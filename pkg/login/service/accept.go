@@ -15,8 +15,11 @@ import (
 )
 
 func badLink(reason string) error {
-	return Refuse(protocol.NotFound, reason, "this invite does not work: it was used, replaced or cut short, or it has expired; ask an administrator for a new one")
+	return Refuse(protocol.NotFound, reason, "this invite does not work any more. If you have already set up your account, just sign in. "+
+		"If not, the link was replaced, cut short or has expired: ask an administrator for a new one")
 }
+
+var errNoPasswords = Refuse(protocol.Forbidden, reasonPasswordsOff, "this service does not use passwords; sign in with a browser")
 
 // invitee returns the person whose invite the token opens.
 func (s *Service) invitee(ctx context.Context, caller *Caller, token invite.Token) (*person, error) {
@@ -35,6 +38,9 @@ func (s *Service) invitee(ctx context.Context, caller *Caller, token invite.Toke
 		return nil, badLink(reasonBadInvite)
 	}
 	p, reason, err := s.lookUp(ctx, caller, stored.User)
+	if p != nil && s.noPassword(p) == reasonNoDeclared {
+		reason = reasonNoDeclared
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -49,9 +55,18 @@ func (s *Service) invitee(ctx context.Context, caller *Caller, token invite.Toke
 	return p, nil
 }
 
+// passwordlessInvitee refuses a person with a declared password, for whom the link alone is not enough.
+func (s *Service) passwordlessInvitee(ctx context.Context, caller *Caller, token invite.Token) (*person, error) {
+	p, err := s.invitee(ctx, caller, token)
+	if err == nil && s.declaresPassword(p.user) {
+		return nil, Refuse(protocol.Forbidden, "DeclaredPassword", "accept this invite with the password that your administrator set")
+	}
+	return p, err
+}
+
 // Invitation describes an invite and writes nothing, so a mail scanner cannot spend one.
 func (s *Service) Invitation(ctx context.Context, caller *Caller, token string) (protocol.Invitation, error) {
-	p, err := s.invitee(ctx, caller, invite.Token(token))
+	p, err := s.invitee(ctx, caller, invite.ParseToken(token))
 	if err != nil {
 		return protocol.Invitation{}, err
 	}
@@ -59,58 +74,76 @@ func (s *Service) Invitation(ctx context.Context, caller *Caller, token string) 
 	return protocol.Invitation{Info: s.Info(), User: p.user.Name, DeclaredPassword: p.declared != "", Seed: authenticator.NewSeed()}, nil
 }
 
-// Accept spends an invite and starts a session. After an error of kind Invalid the invite is still good.
+// Accept spends an invite on a password. After an error of kind Invalid the invite is still good.
 func (s *Service) Accept(ctx context.Context, caller *Caller, request protocol.Acceptance) (*Login, error) {
-	p, err := s.invitee(ctx, caller, invite.Token(request.Token))
+	if s.options.NoPasswords {
+		return nil, errNoPasswords
+	}
+	p, err := s.invitee(ctx, caller, invite.ParseToken(request.Token))
 	if err != nil {
 		return nil, err
 	}
-	var enrolled credential.State
+	var chosen credential.State
 	if s.options.RequireTOTP || strings.TrimSpace(request.Code) != "" {
 		step, ok := authenticator.Match(request.Seed, request.Code, 0, time.Now())
 		if !ok {
-			return nil, Refuse(protocol.Invalid, reasonBadCode, "the code does not match; enter the one that your authenticator app shows now, and check the phone's clock")
+			return nil, Refuse(protocol.Invalid, reasonBadCode, "the code does not match the key shown here; enter the one that your app shows for it now. "+
+				"If that fails too, add the key to the app again, and check the phone's clock")
 		}
-		enrolled.Seed, enrolled.LastStep = request.Seed, step
+		chosen.Seed, chosen.LastStep = request.Seed, step
 	}
-
-	right := true
 	if p.declared != "" {
-		right, err = s.verify(ctx, p, request.Password)
+		err = s.checkDeclared(ctx, p, request.Password)
 	} else if err = password.Check(request.Password, p.user.Name); err != nil {
 		err = Refuse(protocol.Invalid, "WeakPassword", err.Error())
 	} else {
-		enrolled.PasswordHash, err = s.options.Hasher.Hash(ctx, request.Password)
+		chosen.PasswordHash, err = s.options.Hasher.Hash(ctx, request.Password)
 	}
 	if err != nil {
 		return nil, err
 	}
-
-	var refusal error
-	err = s.update(ctx, p, func(state *credential.State) bool {
-		switch now := time.Now(); {
-		case throttled(state, now):
-			refusal = Refuse(protocol.TooMany, reasonThrottled, "too many wrong passwords; wait a few minutes")
-			return false
-		case !right:
-			refusal = Refuse(protocol.Invalid, reasonBadPassword, "that is not the password that your administrator set")
-			countFailure(state, now)
-		default:
-			*state = enrolled
-		}
-		return true
+	return s.enrol(ctx, caller, p, request.Device, func(state *credential.State) string {
+		state.PasswordHash, state.Seed, state.LastStep = chosen.PasswordHash, chosen.Seed, chosen.LastStep
+		return ""
 	})
-	switch {
-	case errors.Is(err, credential.ErrChanged):
-		return nil, badLink(reasonChanged)
-	case err != nil:
-		return nil, err
-	case refusal != nil:
-		return nil, refusal
-	}
-	login, err := s.start(ctx, caller, p, request.Device)
+}
+
+// checkDeclared judges an invitee's guess at their declared password. Every verdict is stored before it
+// counts, or guesses sent at once would outrun the throttle.
+func (s *Service) checkDeclared(ctx context.Context, p *person, guess string) error {
+	right, err := s.verify(ctx, p, guess)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", Refuse(protocol.Unavailable, "NoSession", "your account is set up, but no session could start; sign in with your name, password and next code"), err)
+		return err
+	}
+	err = s.edit(ctx, p, badLink(reasonChanged), func(state *credential.State) error {
+		now := time.Now()
+		if throttled(state, now) {
+			return Refuse(protocol.TooMany, reasonThrottled, "too many wrong passwords; wait a few minutes")
+		}
+		// A right one counts too, until enrol clears the count, so that both need a write that changes something.
+		countFailure(state, now)
+		return nil
+	})
+	if err == nil && !right {
+		return Refuse(protocol.Invalid, reasonBadPassword, "that is not the password that your administrator set")
+	}
+	return err
+}
+
+// enrol replaces the invite by the way that add sets up and names, in one write, and starts a session.
+func (s *Service) enrol(ctx context.Context, caller *Caller, p *person, device string, add func(*credential.State) (wayID string)) (*Login, error) {
+	var wayID string
+	err := s.edit(ctx, p, badLink(reasonChanged), func(state *credential.State) error {
+		*state = credential.State{Ties: state.Ties}
+		wayID = add(state)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	login, err := s.start(ctx, caller, p, wayID, device)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", Refuse(protocol.Unavailable, "NoSession", "your account is set up, but no session could start; sign in, with the next code if you use one"), err)
 	}
 	return login, nil
 }

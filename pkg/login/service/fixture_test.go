@@ -17,6 +17,7 @@ import (
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/logintest"
 	"github.com/kuberoster/roster/pkg/login/protocol"
+	"github.com/kuberoster/roster/pkg/login/seal"
 	"github.com/kuberoster/roster/pkg/login/service"
 )
 
@@ -119,7 +120,7 @@ func (f *fixture) overtaken(verb string, other func()) *service.Service {
 		}
 	})
 	return service.New(f.Replica(func(action clienttesting.Action) error {
-		if act := other; act != nil && action.Matches(verb, "secrets") {
+		if act := other; act != nil && action.Matches(verb, "secrets") && !onKey(action) {
 			other = nil
 			act()
 		}
@@ -127,10 +128,15 @@ func (f *fixture) overtaken(verb string, other func()) *service.Service {
 	}))
 }
 
-// failing returns a replica whose requests of a verb on Secrets fail.
+func onKey(action clienttesting.Action) bool {
+	update, ok := action.(clienttesting.UpdateActionImpl)
+	return ok && update.Object.(metav1.Object).GetName() == seal.SecretName
+}
+
+// failing returns a replica whose requests of a verb on Secrets fail, though its check of the storage has passed.
 func (f *fixture) failing(verb string) *service.Service {
 	return service.New(f.Replica(func(action clienttesting.Action) error {
-		if action.Matches(verb, "secrets") {
+		if action.Matches(verb, "secrets") && !onKey(action) {
 			return errors.New("etcd is full")
 		}
 		return nil

@@ -24,11 +24,14 @@ const (
 	// browserTTL is short because a page is left open on machines that a terminal is not.
 	browserTTL      = time.Hour
 	maxDeviceLength = 64
+	// useTicket is what the secret of a running session is for.
+	useTicket = "ticket"
 )
 
 // Login is a session that was live when this request began.
 type Login struct {
 	*person
+	way     Way
 	service *Service
 	caller  *Caller
 	session *session.Session
@@ -37,11 +40,11 @@ type Login struct {
 
 func ended(reason string) error { return Refuse(protocol.Ended, reason, "your session has ended") }
 
-// refreshHash has two halves. The first recognises the ticket. The second ties it to the User's UID and
-// factors, so a session dies with the password that began it, even if it began while the others were
+// refreshHash has two halves. The first recognises the secret. The second ties it to the User's UID and
+// the way, so a session dies with the password that began it, even if it began while the others were
 // being ended, or if nobody told the service that a declared password changed.
-func refreshHash(secret string, p *person) []byte {
-	return append(keyedHash(secret, "ticket"), keyedHash(secret, p.stamp())...)
+func refreshHash(secret, use string, way Way) []byte {
+	return append(keyedHash(secret, use), keyedHash(secret, way.stamp)...)
 }
 
 func keyedHash(key, text string) []byte {
@@ -50,7 +53,12 @@ func keyedHash(key, text string) []byte {
 	return mac.Sum(nil)
 }
 
-func (s *Service) start(ctx context.Context, caller *Caller, p *person, device string) (*Login, error) {
+// start begins a session for a person who has just proved the way of that ID.
+func (s *Service) start(ctx context.Context, caller *Caller, p *person, wayID, device string) (*Login, error) {
+	way, reason := s.way(p, wayID)
+	if reason != "" {
+		return nil, ended(reason)
+	}
 	ctx, cancel := detach(ctx)
 	defer cancel()
 	if err := s.makeRoom(ctx, p, ""); err != nil {
@@ -60,25 +68,38 @@ func (s *Service) start(ctx context.Context, caller *Caller, p *person, device s
 	if caller.Origin == session.OriginBrowser {
 		ttl = min(ttl, browserTTL)
 	}
-	secret := rand.Text()
-	started, err := s.sessions.Create(ctx, p.account, session.Details{
-		Origin:      caller.Origin,
-		Device:      label(device),
-		Issuer:      issuer,
-		Expires:     access.Earlier(time.Now().Add(ttl), access.End(p.user.Spec.ExpiresAt)),
-		RefreshHash: refreshHash(secret, p),
-	})
-	if err != nil {
+	login := &Login{person: p, way: way, service: s, caller: caller}
+	if err := login.create(ctx, caller.Origin, device, useTicket, ttl); err != nil {
 		return nil, err
 	}
-	caller.session = started.ID
-	return &Login{person: p, service: s, caller: caller, session: started, secret: secret}, nil
+	caller.session, caller.way = login.session.ID, way.ID
+	return login, nil
 }
 
-// makeRoom ends a person's oldest sessions, but not the one to keep, until one more fits.
+// create gives a Login its session and secret.
+func (l *Login) create(ctx context.Context, origin session.Origin, device, use string, ttl time.Duration) (err error) {
+	l.secret = rand.Text()
+	details := l.details(origin, device)
+	details.Expires, details.RefreshHash = l.endIn(ttl), refreshHash(l.secret, use, l.way)
+	l.session, err = l.service.sessions.Create(ctx, l.account, details)
+	return err
+}
+
+func (l *Login) details(origin session.Origin, device string) session.Details {
+	return session.Details{Origin: origin, Device: label(device), Issuer: issuer, Way: l.way.ID}
+}
+
+func (p *person) endIn(ttl time.Duration) time.Time {
+	return access.Earlier(time.Now().Add(ttl), access.End(p.user.Spec.ExpiresAt))
+}
+
+// makeRoom ends a person's oldest sessions, but not the one to keep, until one more fits. Jobs have a
+// limit of their own.
 func (s *Service) makeRoom(ctx context.Context, p *person, keep string) error {
 	sessions, err := s.sessions.List(ctx, p.account)
-	sessions = slices.DeleteFunc(sessions, func(other *session.Session) bool { return other.Issuer != issuer })
+	sessions = slices.DeleteFunc(sessions, func(other *session.Session) bool {
+		return other.Issuer != issuer || other.Origin == session.OriginWorkload
+	})
 	excess := len(sessions) + 1 - maxSessions
 	for _, old := range sessions {
 		if excess > 0 && old.ID != keep {
@@ -94,9 +115,13 @@ func label(device string) string {
 	return string(printable[:min(len(printable), maxDeviceLength)])
 }
 
-// Resume returns the session of a ticket if it and its User are still good. It is never throttled and
-// hashes no password, so guessing cannot disturb it.
+// Resume returns the session of a ticket if it, its User and its way are still good. It is never
+// throttled, hashes no password and asks no provider, so neither guessing nor an outage there disturbs it.
 func (s *Service) Resume(ctx context.Context, caller *Caller, ticket string) (*Login, error) {
+	return s.resume(ctx, caller, ticket, useTicket)
+}
+
+func (s *Service) resume(ctx context.Context, caller *Caller, ticket, use string) (*Login, error) {
 	id, secret, _ := strings.Cut(ticket, ".")
 	found, err := s.sessions.Get(ctx, s.options.Directory, id)
 	if errors.Is(err, session.ErrNotFound) {
@@ -105,21 +130,22 @@ func (s *Service) Resume(ctx context.Context, caller *Caller, ticket string) (*L
 	if err != nil {
 		return nil, err
 	}
-	if len(found.RefreshHash) < sha256.Size || !hmac.Equal(found.RefreshHash[:sha256.Size], keyedHash(secret, "ticket")) || found.Origin != caller.Origin {
+	rightPlace := found.Origin == caller.Origin || found.Origin == session.OriginWorkload && caller.Origin == session.OriginLogin
+	if len(found.RefreshHash) < sha256.Size || !hmac.Equal(found.RefreshHash[:sha256.Size], keyedHash(secret, use)) || !rightPlace {
 		return nil, ended("WrongTicket")
 	}
-	caller.session = found.ID
-	p, reason, err := s.lookUpEnrolled(ctx, caller, found.User)
+	caller.session, caller.way = found.ID, found.Way
+	p, way, reason, err := s.lookUpWay(ctx, caller, found.User, found.Way)
 	switch {
 	case err != nil:
 		return nil, err
 	case p == nil:
 	case !found.Live(p.account, time.Now()):
 		reason = "SessionExpired"
-	case !hmac.Equal(found.RefreshHash, refreshHash(secret, p)):
+	case !hmac.Equal(found.RefreshHash, refreshHash(secret, use, way)):
 		reason = reasonChanged
 	default:
-		return &Login{person: p, service: s, caller: caller, session: found, secret: secret}, nil
+		return &Login{person: p, way: way, service: s, caller: caller, session: found, secret: secret}, nil
 	}
 	// Deleting it kills its last token, and keeps it dead if the User or the old password comes back.
 	if err := s.sessions.Delete(ctx, found); err != nil {
@@ -130,19 +156,6 @@ func (s *Service) Resume(ctx context.Context, caller *Caller, ticket string) (*L
 
 // Ticket returns the secret that resumes the session.
 func (l *Login) Ticket() string { return l.session.ID + "." + l.secret }
-
-// Token mints a token for the API server.
-func (l *Login) Token(ctx context.Context) (protocol.Token, error) {
-	token, err := l.service.sessions.Mint(ctx, l.user, l.session, l.service.options.TokenTTL, time.Now())
-	if errors.Is(err, session.ErrAccountReplaced) {
-		err = ended(reasonNoAccount)
-	}
-	if err != nil {
-		return protocol.Token{}, err
-	}
-	left := time.Until(access.Earlier(token.Expires, l.session.Expires))
-	return protocol.Token{Token: token.Value, ExpiresInSeconds: int64(left.Seconds())}, nil
-}
 
 // SignOut ends the session.
 func (l *Login) SignOut(ctx context.Context) error {

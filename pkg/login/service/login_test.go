@@ -225,8 +225,8 @@ func TestDownloadsEndWithADeclaredPassword(t *testing.T) {
 				t.Errorf("have %q, want %q", have, want)
 			}
 		}
-		go f.service.CheckDownloads(t.Context())
-		go f.failing("get").CheckDownloads(t.Context()) // An outage ends nothing.
+		go f.service.Run(t.Context())
+		go f.failing("get").Run(t.Context()) // An outage ends nothing.
 		expectDevices("bob's", "issued", "old")
 
 		f.declare(wrong)

@@ -15,7 +15,7 @@ import (
 // or change either.
 func (l *Login) ChangePassword(ctx context.Context, request protocol.PasswordChange) (*Login, error) {
 	s := l.service
-	if l.DeclaredPassword() {
+	if l.declared != "" {
 		return nil, Refuse(protocol.Forbidden, "DeclaredPassword", "your password is kept in a Secret that an administrator manages, so it cannot be changed here")
 	}
 	if err := password.Check(request.NewPassword, l.user.Name); err != nil {
@@ -25,7 +25,7 @@ func (l *Login) ChangePassword(ctx context.Context, request protocol.PasswordCha
 	if err != nil {
 		return nil, err
 	}
-	if p.stamp() != l.stamp() {
+	if p.passwordStamp() != l.passwordStamp() {
 		return nil, ended(reasonChanged)
 	}
 	hash, err := s.options.Hasher.Hash(ctx, request.NewPassword)
@@ -49,7 +49,7 @@ func (l *Login) ChangePassword(ctx context.Context, request protocol.PasswordCha
 	var next *Login
 	l.caller.subject = l.session.ID
 	if err = s.sessions.DeleteAll(ctx, p.account); err == nil {
-		next, err = s.start(ctx, l.caller, p, l.session.Device)
+		next, err = s.start(ctx, l.caller, p, "", l.session.Device)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", Refuse(protocol.Unavailable, "SessionsRemain",

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/credential"
 	"github.com/kuberoster/roster/pkg/identity/password"
@@ -20,18 +20,22 @@ import (
 
 // Why a name cannot sign in, as the audit log puts it.
 const (
-	reasonUnknown     = "UnknownUser"
-	reasonNoAccount   = "NoServiceAccount"
-	reasonUnusable    = "CredentialUnusable"
-	reasonNoDeclared  = "DeclaredPasswordMissing"
-	reasonInvited     = "InvitePending"
-	reasonNoPassword  = "NoPassword"
-	reasonNoSeed      = "NoAuthenticator"
-	reasonChanged     = "CredentialChanged"
-	reasonThrottled   = "AccountThrottled"
-	reasonBadPassword = "WrongPassword"
-	reasonBadCode     = "WrongCode"
-	reasonBadBoth     = "WrongPasswordAndCode"
+	reasonUnknown      = "UnknownUser"
+	reasonNoAccount    = "NoServiceAccount"
+	reasonUnusable     = "CredentialUnusable"
+	reasonNoDeclared   = "DeclaredPasswordMissing"
+	reasonInvited      = "InvitePending"
+	reasonPasswordsOff = "PasswordsOff"
+	reasonNoPassword   = "NoPassword"
+	reasonNoSeed       = "NoAuthenticator"
+	reasonChanged      = "CredentialChanged"
+	reasonWayRemoved   = "WayRemoved"
+	reasonThrottled    = "AccountThrottled"
+	reasonBadPassword  = "WrongPassword"
+	reasonBadCode      = "WrongCode"
+	reasonBadBoth      = "WrongPasswordAndCode"
+	reasonBadToken     = "BadToken"
+	reasonNoIdentity   = "NoIdentity"
 )
 
 // person is an active User with all that bears on signing in.
@@ -39,28 +43,21 @@ type person struct {
 	user       *adminv1.User
 	account    *corev1.ServiceAccount
 	credential *credential.Credential
-	// declared is the password from spec.password, normalised, or "" if the person chooses one.
+	// declared is the password from spec.password, normalised, or "" if there is none to be had.
 	declared string
 }
 
 // lookUp reads a person afresh, or says why the name can hold no session. Any text is safe as the name.
 func (s *Service) lookUp(ctx context.Context, caller *Caller, name string) (p *person, reason string, err error) {
-	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+	if !validation.IsName(name) {
 		return nil, reasonUnknown, nil
 	}
-	missing := func(reason string, err error) (*person, string, error) {
-		if err == nil || apierrors.IsNotFound(err) {
-			return nil, reason, nil
-		}
-		return nil, "", err
-	}
 	p = &person{}
-	if p.user, err = s.options.Admin.Users(s.options.Directory).Get(ctx, name, metav1.GetOptions{}); err != nil {
+	if p.user, err = s.options.Admin.Users(s.options.Directory).Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		return nil, reasonUnknown, nil
+	} else if err != nil {
 		// The error quotes the name, which may be a password in the wrong field.
-		if !apierrors.IsNotFound(err) {
-			err = fmt.Errorf("reading a User: %s", strings.NewReplacer(`/users/`+name, "/users/NAME", `"`+name+`"`, "NAME").Replace(err.Error()))
-		}
-		return missing(reasonUnknown, err)
+		return nil, "", fmt.Errorf("reading a User: %s", strings.NewReplacer(`/users/`+name, "/users/NAME", `"`+name+`"`, "NAME").Replace(err.Error()))
 	}
 	caller.user = name
 	if p.account, err = s.options.Core.ServiceAccounts(s.options.Directory).Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
@@ -80,29 +77,29 @@ func (s *Service) lookUp(ctx context.Context, caller *Caller, name string) (p *p
 	} else if err != nil {
 		return nil, "", err
 	}
-	if p.user.Spec.Password != nil {
-		if p.declared, err = s.declaredPassword(ctx, p.user.Spec.Password.SecretKeyRef); p.declared == "" {
-			return missing(reasonNoDeclared, err)
+	if s.declaresPassword(p.user) {
+		if p.declared, err = s.declaredPassword(ctx, p.user.Spec.Password.SecretKeyRef); err != nil && !apierrors.IsNotFound(err) {
+			return nil, "", err
 		}
 	}
 	return p, "", nil
 }
 
-// lookUpEnrolled is lookUp for a person who must have every factor that the service asks for.
-func (s *Service) lookUpEnrolled(ctx context.Context, caller *Caller, name string) (*person, string, error) {
+// lookUpWay is lookUp for a person who must have a way to sign in.
+func (s *Service) lookUpWay(ctx context.Context, caller *Caller, name, wayID string) (*person, Way, string, error) {
 	p, reason, err := s.lookUp(ctx, caller, name)
-	switch {
-	case p == nil:
-		return nil, reason, err
-	case p.credential.Invited():
-		// Otherwise a reset would leave a declared password to stand alone.
-		return nil, reasonInvited, nil
-	case p.declared == "" && p.credential.PasswordHash == "":
-		return nil, reasonNoPassword, nil
-	case p.credential.Seed == "" && s.options.RequireTOTP:
-		return nil, reasonNoSeed, nil
+	if p == nil {
+		return nil, Way{}, reason, err
 	}
-	return p, "", nil
+	way, reason := s.way(p, wayID)
+	if reason != "" {
+		return nil, Way{}, reason, nil
+	}
+	return p, way, "", nil
+}
+
+func (s *Service) declaresPassword(user *adminv1.User) bool {
+	return user.Spec.Password != nil && !s.options.NoPasswords
 }
 
 // declaredPassword drops what an editor or echo adds to a file, and nobody can type at a prompt.
@@ -114,24 +111,16 @@ func (s *Service) declaredPassword(ctx context.Context, ref adminv1.SecretKeyRef
 	return password.Normalize(strings.TrimRight(strings.TrimPrefix(string(secret.Data[ref.Key]), "\ufeff"), "\r\n")), nil
 }
 
-// stamp changes whenever the User is replaced or a factor is. It is secret.
-func (p *person) stamp() string {
-	if p.declared != "" {
-		return fmt.Sprintf("%s %s declared %s", p.user.UID, p.credential.Seed, p.declared)
-	}
-	return fmt.Sprintf("%s %s chosen %s", p.user.UID, p.credential.Seed, p.credential.PasswordHash)
-}
-
 // maxWrites outlasts a burst of guesses, which stop writing once the account is throttled.
 const maxWrites = freeFailures + 3
 
 // update stores what change makes of the credential, unless it returns false. If another request wrote
-// first, change runs again on the result; if that request replaced a factor, the error is
-// credential.ErrChanged.
+// first, change runs again on the result; if that request replaced the password or the invite, the error
+// is credential.ErrChanged.
 func (s *Service) update(ctx context.Context, p *person, change func(*credential.State) bool) error {
 	ctx, cancel := detach(ctx)
 	defer cancel()
-	stamp, invite := p.stamp(), string(p.credential.InviteHash)
+	stamp, invite := p.passwordStamp(), string(p.credential.InviteHash)
 	for range maxWrites {
 		if !change(&p.credential.State) {
 			return nil
@@ -143,9 +132,26 @@ func (s *Service) update(ctx context.Context, p *person, change func(*credential
 		if err != nil {
 			return err
 		}
-		if p.credential = stored; p.stamp() != stamp || string(stored.InviteHash) != invite {
+		if p.credential = stored; p.passwordStamp() != stamp || string(stored.InviteHash) != invite {
 			break
 		}
 	}
 	return credential.ErrChanged
+}
+
+// edit is update for a change that either is stored or refuses. If the credential was replaced meanwhile,
+// the error is replaced.
+func (s *Service) edit(ctx context.Context, p *person, replaced error, change func(*credential.State) error) error {
+	var refusal error
+	err := s.update(ctx, p, func(state *credential.State) bool {
+		refusal = change(state)
+		return refusal == nil
+	})
+	switch {
+	case errors.Is(err, credential.ErrChanged):
+		return replaced
+	case err != nil:
+		return err
+	}
+	return refusal
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
@@ -22,9 +21,6 @@ func (l *Login) User() *adminv1.User { return l.user }
 
 // Session returns the session itself.
 func (l *Login) Session() *session.Session { return l.session }
-
-// DeclaredPassword reports whether the password comes from spec.password.
-func (l *Login) DeclaredPassword() bool { return l.declared != "" }
 
 // HasAuthenticator reports whether the person must give codes.
 func (l *Login) HasAuthenticator() bool { return l.credential.Seed != "" }
@@ -46,24 +42,18 @@ func (l *Login) Claims(ctx context.Context) ([]access.Claim, error) {
 	return access.Policy{Directory: options.Directory, Cluster: access.NewSnapshot(groups, nil, nil, nil)}.UserClaims(l.user, now), nil
 }
 
-// Describe returns what a client needs in order to use the session.
-func (l *Login) Describe(ctx context.Context) protocol.Session {
-	claims, err := l.Claims(ctx)
-	if err != nil {
-		// A code or an invite has been spent by now, and only the default namespace is at stake.
-		claims = access.OwnClaims(l.user, time.Now())
-	}
-	options := l.service.options
-	return protocol.Session{
-		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name,
-		DefaultNamespace: kubeconfig.DefaultNamespace(l.user, options.Directory, claims), Cluster: options.Cluster,
-	}
-}
-
 // Sessions returns the person's live sessions, oldest first.
 func (l *Login) Sessions(ctx context.Context) ([]*session.Session, error) {
 	sessions, err := l.service.sessions.List(ctx, l.account)
 	return slices.DeleteFunc(sessions, func(s *session.Session) bool { return !s.Live(l.account, time.Now()) }), err
+}
+
+// BegunWith says which of the person's ways one of their sessions began with, or "" if none did.
+func (l *Login) BegunWith(s *session.Session) string {
+	if way, reason := l.service.way(l.person, s.Way); reason == "" && s.Issuer == issuer {
+		return way.Title()
+	}
+	return ""
 }
 
 // EndSession ends one of the person's own sessions.

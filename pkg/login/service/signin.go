@@ -26,39 +26,52 @@ func denied(reason string) error {
 	return Refuse(protocol.Denied, reason, "the name, password or code is wrong; each code works once, and after several failures you must wait a while")
 }
 
-// SignIn starts a session.
+// SignIn starts a session with a password.
 func (s *Service) SignIn(ctx context.Context, caller *Caller, request protocol.SignIn) (*Login, error) {
 	p, err := s.authenticate(ctx, caller, strings.ToLower(strings.TrimSpace(request.User)), request.Password, request.Code)
 	if err != nil {
 		return nil, err
 	}
-	return s.start(ctx, caller, p, request.Device)
+	return s.start(ctx, caller, p, "", request.Device)
 }
 
 // authenticate checks both factors and spends the code. Whatever is wrong, it does one hash and gives
 // the same answer after the same time.
-func (s *Service) authenticate(ctx context.Context, caller *Caller, name, guess, code string) (*person, error) {
-	if !s.addresses.take(caller.Address) {
-		return nil, Refuse(protocol.TooMany, "AddressThrottled", "too many sign-ins have failed from your address; try again in a minute")
+func (s *Service) authenticate(ctx context.Context, caller *Caller, name, guess, code string) (p *person, err error) {
+	if s.options.NoPasswords {
+		return nil, errNoPasswords
 	}
-	select {
-	case s.lookUps <- struct{}{}:
-	case <-ctx.Done():
-		return nil, password.ErrBusy
+	err = s.addresses.attempt(ctx, caller.Address, func() (err error) {
+		var answerAt time.Time
+		if p, answerAt, err = s.judgeGuess(ctx, caller, name, guess, code); err != nil {
+			time.Sleep(time.Until(answerAt))
+		}
+		return err
+	})
+	return p, err
+}
+
+// judgeGuess also returns when a failure may be answered.
+func (s *Service) judgeGuess(ctx context.Context, caller *Caller, name, guess, code string) (_ *person, answerAt time.Time, err error) {
+	leave, err := enter(ctx, s.lookUps)
+	if err != nil {
+		return nil, answerAt, err
 	}
 	started := time.Now()
-	p, reason, err := s.lookUpEnrolled(ctx, caller, name)
-	<-s.lookUps
-	if err != nil {
-		return nil, err
+	var p *person
+	var reason string
+	// Only some guesses write, so an outage must be told of before the guess is looked at.
+	if err = s.options.Key.CheckStorage(ctx); err == nil {
+		p, _, reason, err = s.lookUpWay(ctx, caller, name, "")
+	}
+	if leave(); err != nil {
+		return nil, answerAt, err
 	}
 	padding := failureTime - time.Since(started)
 	right, err := s.verify(ctx, p, guess)
-	answerAt := time.Now().Add(padding)
-	if err != nil {
-		// A stranger can make the hasher busy, so that answer is padded too.
-		time.Sleep(padding)
-		return nil, err
+	// A stranger can make the hasher busy, so that answer is padded too.
+	if answerAt = time.Now().Add(padding); err != nil {
+		return nil, answerAt, err
 	}
 
 	if p != nil {
@@ -74,18 +87,14 @@ func (s *Service) authenticate(ctx context.Context, caller *Caller, name, guess,
 	}
 	switch {
 	case errors.Is(err, credential.ErrChanged):
-		err = denied(reasonChanged)
+		return nil, answerAt, denied(reasonChanged)
 	case err != nil:
-		// Only a guess with a right factor writes, so a failed write must look like any other failure.
-		err = fmt.Errorf("%w: %w", denied("WriteFailed"), err)
+		// Storage worked a moment ago. Only a guess with a right factor writes, so this must look like any other failure.
+		return nil, answerAt, fmt.Errorf("%w: %w", denied("WriteFailed"), err)
 	case reason != "":
-		err = denied(reason)
-	default:
-		s.addresses.refund(caller.Address)
-		return p, nil
+		return nil, answerAt, denied(reason)
 	}
-	time.Sleep(time.Until(answerAt))
-	return nil, err
+	return p, answerAt, nil
 }
 
 // judge returns why an attempt fails, or "", and whether it changed the state.

@@ -222,7 +222,10 @@ func TestAddressThrottle(t *testing.T) {
 
 func TestAnOutageLogsNoTypedName(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		down := service.New(f.Replica(func(clienttesting.Action) error {
+		down := service.New(f.Replica(func(action clienttesting.Action) error {
+			if !action.Matches("get", "users") {
+				return nil
+			}
 			return errors.New(`Get "https://api/namespaces/roster-users/users/my-password": users "my-password" is forbidden`)
 		}))
 		if _, err := f.signIn(down, "my-password", "", ""); err == nil || strings.Contains(err.Error(), "my-password") || !strings.Contains(err.Error(), "forbidden") {

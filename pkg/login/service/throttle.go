@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"net/netip"
 	"sync"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/kuberoster/roster/pkg/identity/credential"
+	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
 // An account's wait doubles with each failure past the free ones. The count is in its Secret, so
@@ -38,35 +40,74 @@ const (
 	addressesKept   = 1 << 16
 )
 
-// addressLimiter is a token bucket with refunds, which x/time/rate lacks. An attempt pays before it is
-// checked, so that parallel guesses cannot overdraw, and a success is paid back, so that an office behind
-// one address can all sign in.
+// addressLimiter is a token bucket that only wrong guesses drain. No more attempts run at once than could
+// still fail, so parallel guesses cannot overdraw it. The others wait their turn, so an office behind one
+// address can all sign in.
 type addressLimiter struct {
-	mu sync.Mutex
-	// fullAt holds, for each network, when its bucket will be full again.
-	fullAt *lru.Cache
+	mu      sync.Mutex
+	buckets *lru.Cache
 }
 
-func newAddressLimiter() *addressLimiter { return &addressLimiter{fullAt: lru.New(addressesKept)} }
+type bucket struct {
+	fullAt  time.Time
+	running int
+	// finished is closed, and replaced, whenever an attempt ends.
+	finished chan struct{}
+}
 
-func (l *addressLimiter) take(address netip.Addr) bool { return l.add(address, addressInterval) }
+func newAddressLimiter() *addressLimiter { return &addressLimiter{buckets: lru.New(addressesKept)} }
 
-func (l *addressLimiter) refund(address netip.Addr) { l.add(address, -addressInterval) }
+// attempt runs try in the address's turn, and counts it if it is denied.
+func (l *addressLimiter) attempt(ctx context.Context, address netip.Addr, try func() error) (err error) {
+	b, err := l.await(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		// A denial that wraps a cause is a fault of the service's. Only right guesses meet one, so it counts
+		// all the same: otherwise the allowance would give them away.
+		if err != nil && Public(err).Kind == protocol.Denied {
+			b.fullAt = time.Now().Add(max(time.Until(b.fullAt), 0) + addressInterval)
+		}
+		b.running--
+		close(b.finished)
+		b.finished = make(chan struct{})
+	}()
+	return try()
+}
 
-func (l *addressLimiter) add(address netip.Addr, cost time.Duration) bool {
+func (l *addressLimiter) await(ctx context.Context, address netip.Addr) (*bucket, error) {
 	// One subscriber has a whole /64.
 	if address.Is6() {
 		address = netip.PrefixFrom(address, 64).Masked().Addr()
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now, debt := time.Now(), cost
-	if fullAt, ok := l.fullAt.Get(address); ok {
-		debt += max(fullAt.(time.Time).Sub(now), 0)
+	for {
+		l.mu.Lock()
+		found, ok := l.buckets.Get(address)
+		if !ok {
+			found = &bucket{finished: make(chan struct{})}
+			l.buckets.Add(address, found)
+		}
+		b := found.(*bucket)
+		left := int((addressBurst*addressInterval - max(time.Until(b.fullAt), 0)) / addressInterval)
+		admitted, finished := b.running < left, b.finished
+		if admitted {
+			b.running++
+		}
+		l.mu.Unlock()
+
+		if admitted {
+			return b, nil
+		}
+		if left <= 0 {
+			return nil, Refuse(protocol.TooMany, "AddressThrottled", "too many sign-ins have failed from your address; try again in a minute")
+		}
+		select {
+		case <-finished:
+		case <-ctx.Done():
+			return nil, errBusy
+		}
 	}
-	if debt > addressBurst*addressInterval {
-		return false
-	}
-	l.fullAt.Add(address, now.Add(debt))
-	return true
 }

@@ -33,6 +33,18 @@ func (h *handler) routeAPI() {
 		login, err := h.Service.SignIn(r.Context(), caller, in)
 		return describe(r.Context(), login, err)
 	})
+	call(h, protocol.PathRedeem, "RedeemCode", func(r *http.Request, caller *service.Caller, in protocol.Redemption) (protocol.Session, error) {
+		login, err := h.Service.Redeem(r.Context(), caller, in)
+		return describe(r.Context(), login, err)
+	})
+	call(h, protocol.PathJob, "SignInJob", func(r *http.Request, caller *service.Caller, in protocol.JobSignIn) (protocol.Session, error) {
+		login, err := h.Service.SignInJob(r.Context(), caller, in)
+		return describe(r.Context(), login, err)
+	})
+	h.mux.HandleFunc("POST /workload/{user}/kubeconfig", h.jobKubeconfig)
+	sessionCall(h, protocol.PathDescribe, "Describe", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Session, error) {
+		return login.Describe(ctx), nil
+	})
 	sessionCall(h, protocol.PathToken, "Renew", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Token, error) {
 		return login.Token(ctx)
 	})
@@ -46,6 +58,29 @@ func (h *handler) routeAPI() {
 	sessionCall(h, protocol.PathSignOut, "SignOut", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Empty, error) {
 		return protocol.Empty{}, login.SignOut(ctx)
 	})
+}
+
+// jobKubeconfig is made for curl: it takes no body, and answers with the file itself.
+func (h *handler) jobKubeconfig(w http.ResponseWriter, r *http.Request) {
+	var config []byte
+	caller, err := h.admit(r, session.OriginWorkload)
+	if err == nil {
+		config, err = h.Service.JobKubeconfig(r.Context(), caller, protocol.JobSignIn{User: r.PathValue("user"), Token: bearer(r)})
+	}
+	if caller.Audit(r.Context(), "SignInJob", err); err != nil {
+		writeError(w, service.Public(err))
+		return
+	}
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = w.Write(config)
+}
+
+// bearer returns the token of the Authorization header, whose scheme may be in any case.
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
 }
 
 // call routes one call of the API, and audits it however it ends.
@@ -62,8 +97,7 @@ func call[In, Out any](h *handler, path, event string, do func(*http.Request, *s
 		}
 		caller.Audit(r.Context(), event, err)
 		if err != nil {
-			public := service.Public(err)
-			writeJSON(w, statuses[public.Kind], public)
+			writeError(w, service.Public(err))
 			return
 		}
 		writeJSON(w, http.StatusOK, out)
@@ -73,7 +107,7 @@ func call[In, Out any](h *handler, path, event string, do func(*http.Request, *s
 // sessionCall routes a call that needs a ticket. It never looks at cookies.
 func sessionCall[In, Out any](h *handler, path, event string, do func(context.Context, *service.Login, In) (Out, error)) {
 	call(h, path, event, func(r *http.Request, caller *service.Caller, in In) (out Out, err error) {
-		login, err := h.Service.Resume(r.Context(), caller, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		login, err := h.Service.Resume(r.Context(), caller, bearer(r))
 		if err != nil {
 			return out, err
 		}
@@ -90,6 +124,10 @@ func readJSON(r *http.Request, into any) error {
 		return unreadable(err)
 	}
 	return nil
+}
+
+func writeError(w http.ResponseWriter, public protocol.Error) {
+	writeJSON(w, statuses[public.Kind], public)
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

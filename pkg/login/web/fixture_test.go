@@ -35,9 +35,12 @@ type fixture struct {
 func run(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		c := logintest.New(t)
-		options := Options{Service: service.New(c.Replica(nil)), URL: logintest.URL, TrustedProxies: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}}
-		test(t, &fixture{Cluster: c, t: t, server: NewServer(options), header: http.Header{}})
+		test(t, &fixture{Cluster: c, t: t, server: newServer(c.Replica(nil)), header: http.Header{}})
 	})
+}
+
+func newServer(settings service.Options) *http.Server {
+	return NewServer(Options{Service: service.New(settings), Key: settings.Key, URL: logintest.URL, TrustedProxies: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}})
 }
 
 func (f *fixture) send(method, path, body string) *httptest.ResponseRecorder {
@@ -47,8 +50,16 @@ func (f *fixture) send(method, path, body string) *httptest.ResponseRecorder {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response := httptest.NewRecorder()
 	f.server.Handler.ServeHTTP(response, request)
-	if cookie, err := http.ParseSetCookie(response.Header().Get("Set-Cookie")); err == nil {
-		f.header.Set("Cookie", cookie.Name+"="+cookie.Value)
+	for _, line := range response.Header().Values("Set-Cookie") {
+		set, err := http.ParseSetCookie(line)
+		logintest.Must(f.t, err)
+		kept := []string{set.Name + "=" + set.Value}
+		for _, cookie := range (&http.Request{Header: f.header}).Cookies() {
+			if cookie.Name != set.Name {
+				kept = append(kept, cookie.String())
+			}
+		}
+		f.header.Set("Cookie", strings.Join(kept, "; "))
 	}
 	return response
 }

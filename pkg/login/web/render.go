@@ -2,22 +2,18 @@ package web
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
-	"fmt"
 	"html/template"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
-	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"k8s.io/klog/v2"
 
-	"github.com/kuberoster/roster/pkg/access"
-	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/authenticator"
 	"github.com/kuberoster/roster/pkg/identity/password"
-	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/login/service"
 )
@@ -26,71 +22,89 @@ import (
 var assets embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"when":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
-	"where":     where,
 	"spaced":    authenticator.Spaced,
+	"sentence":  sentence,
 	"minLength": func() int { return password.MinLength },
 }).ParseFS(assets, "assets/*.html"))
 
-// notices are chosen by key, so a link cannot put words on the page.
-var notices = map[string]string{
-	"welcome":  "Your account is ready.",
-	"password": "Your password has changed, and your other sessions have ended.",
-	"session":  "The session has ended.",
-	"ended":    "Your session has ended. Sign in again.",
-	"out":      "You have signed out.",
+// notices and warnings are chosen by key, so a link cannot put words on the page.
+var (
+	notices = map[string]string{
+		"welcome":  "Your account is ready.",
+		"password": "Your password has changed, and your other sessions have ended.",
+		"passkey":  "Your passkey is added.",
+		"removed":  "It is removed, and the sessions that began with it have ended.",
+		"session":  "The session has ended.",
+		"out":      "You have signed out.",
+	}
+	warnings = map[string]string{
+		"ended":  "This browser is no longer signed in. Sign in again.",
+		"undone": "Nothing was done, because this browser was no longer signed in. Sign in, and try again.",
+	}
+)
+
+func (h *handler) routeAssets() {
+	for _, name := range []string{"style.css", "icon.svg", "page.js"} {
+		h.mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })
+	}
+	h.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		(&visit{handler: h, w: w, r: r}).showProblem(service.Refuse(protocol.NotFound, "NoPage", "there is no such page"))
+	})
+}
+
+// link is an entry of the navigation.
+type link struct {
+	Path, Label string
+	// Shown, unless it is nil, says whether this person gets the link.
+	Shown func(*visit) bool
 }
 
 type page[View any] struct {
-	URL, Host       string
-	Notice, Problem string
-	View            View
+	URL, Host, Path string
+	Links           []link
+	// Problem is set only if no form on the page shows it.
+	Notice, Warning, Problem string
+	View                     View
+
+	// sent is the form that the request came from, with what went wrong, until the page has drawn it.
+	sent formView
 }
 
-type signInView struct {
-	protocol.Info
-	User string
-}
+type formView struct{ ID, Once, Problem string }
 
-type inviteView struct {
-	protocol.Invitation
-	URI template.URL
-	// QRPath is an SVG path in a square of side QRSize.
-	QRPath string
-	QRSize int
-}
-
-type accountView struct {
-	Login        *service.Login
-	Claims       []access.Claim
-	Sessions     []*session.Session
-	PasswordOpen bool
-}
-
-func newInviteView(serviceURL string, invitation protocol.Invitation) (inviteView, error) {
-	uri := authenticator.URI(serviceURL, invitation.User, invitation.Seed)
-	rows, err := authenticator.QR(uri)
-	var path strings.Builder
-	for y, row := range rows {
-		for x, dark := range row {
-			if dark {
-				fmt.Fprintf(&path, "M%d %dh1v1h-1z", x, y)
-			}
-		}
+// Form returns what the template "form" needs. The id tells the page's forms apart.
+func (p *page[View]) Form(id string) formView {
+	form := formView{ID: id, Once: rand.Text()}
+	if id == p.sent.ID {
+		form.Problem, p.sent = p.sent.Problem, formView{}
 	}
-	// The template would refuse the otpauth scheme; URI has escaped every part.
-	return inviteView{Invitation: invitation, URI: template.URL(uri), QRPath: path.String(), QRSize: len(rows)}, err
+	return form
 }
 
 func render[View any](v *visit, name string, problem error, view View) {
 	status := http.StatusOK
-	data := page[View]{URL: v.URL, Host: strings.TrimPrefix(v.URL, "https://"), Notice: notices[v.r.URL.Query().Get("notice")], View: view}
+	data := &page[View]{URL: v.URL, Host: strings.TrimPrefix(v.URL, "https://"), Path: v.r.URL.Path, View: view}
 	if problem != nil {
 		public := service.Public(problem)
-		status, data.Problem = statuses[public.Kind], strings.ToUpper(public.Message[:1])+public.Message[1:]+"."
+		status, data.sent = statuses[public.Kind], formView{ID: v.field("form"), Problem: sentence(public.Message)}
+	} else {
+		key := v.r.URL.Query().Get("notice")
+		data.Notice, data.Warning = notices[key], warnings[key]
 	}
+	for _, entry := range v.links {
+		if v.login != nil && (entry.Shown == nil || entry.Shown(v)) {
+			data.Links = append(data.Links, entry)
+		}
+	}
+
 	var body bytes.Buffer
-	if err := templates.ExecuteTemplate(&body, name+".html", data); err != nil {
+	err := templates.ExecuteTemplate(&body, name+".html", data)
+	if data.Problem = data.sent.Problem; err == nil && data.Problem != "" {
+		// Its form is not on the page, so the problem goes at the top.
+		body.Reset()
+		err = templates.ExecuteTemplate(&body, name+".html", data)
+	}
+	if err != nil {
 		klog.FromContext(v.r.Context()).Error(err, "Rendering a page", "page", name)
 		http.Error(v.w, "The page could not be drawn.", http.StatusInternalServerError)
 		return
@@ -100,20 +114,8 @@ func render[View any](v *visit, name string, problem error, view View) {
 	_, _ = body.WriteTo(v.w)
 }
 
-// where says in words where a grant applies.
-func where(grant *adminv1.Grant) string {
-	switch {
-	case grant.ClusterWide:
-		return "the whole cluster"
-	case grant.NamespaceSelector == nil:
-		return strings.Join(grant.Namespaces, ", ")
-	}
-	var terms []string
-	for _, key := range slices.Sorted(maps.Keys(grant.NamespaceSelector.MatchLabels)) {
-		terms = append(terms, fmt.Sprintf("%s=%s", key, grant.NamespaceSelector.MatchLabels[key]))
-	}
-	for _, term := range grant.NamespaceSelector.MatchExpressions {
-		terms = append(terms, strings.TrimSuffix(fmt.Sprintf("%s %s %s", term.Key, term.Operator, term.Values), " []"))
-	}
-	return "namespaces labelled " + strings.Join(terms, ", ")
+// sentence turns a message, which is written for a terminal, into one for a page.
+func sentence(message string) string {
+	first, size := utf8.DecodeRuneInString(message)
+	return string(unicode.ToUpper(first)) + message[size:] + "."
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
+	"github.com/kuberoster/roster/pkg/login/seal"
 	"github.com/kuberoster/roster/pkg/login/service"
 )
 
@@ -30,23 +31,36 @@ type Options struct {
 	URL string
 	// TrustedProxies are the peers whose X-Forwarded-For counts.
 	TrustedProxies []netip.Prefix
+	// Key seals what a browser carries to a provider and back.
+	Key *seal.Key
+	// PluginURL is where people get the plugin, and CA the PEM of the service's private CA. Either may be empty.
+	PluginURL string
+	CA        []byte
 }
 
 type handler struct {
 	Options
 	mux         *http.ServeMux
 	crossOrigin *http.CrossOriginProtection
+	repeats     *repeats
+	// links are the navigation, in order.
+	links []link
 }
 
 // NewServer returns a server that a slow or long request cannot tie up.
 func NewServer(options Options) *http.Server {
-	h := &handler{Options: options, mux: http.NewServeMux(), crossOrigin: http.NewCrossOriginProtection()}
+	h := &handler{Options: options, mux: http.NewServeMux(), crossOrigin: http.NewCrossOriginProtection(), repeats: newRepeats()}
 	// Neither probe asks the API server: every replica would fail together, and none is better restarted.
 	for _, probe := range []string{"GET /healthz", "GET /readyz"} {
 		h.mux.HandleFunc(probe, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	}
 	h.routeAPI()
-	h.routePages()
+	h.routeAssets()
+	h.routeSignIn()
+	h.routeProviders()
+	h.routeInvites()
+	h.routeTerminal()
+	h.routeAccount()
 	return &http.Server{
 		Handler:        h,
 		MaxHeaderBytes: maxHeaderBytes,
@@ -59,7 +73,7 @@ func NewServer(options Options) *http.Server {
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'")
 	header.Set("Strict-Transport-Security", "max-age=31536000")
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -107,6 +121,13 @@ func parseAddress(text string) netip.Addr {
 		address = withPort.Addr()
 	}
 	return address.Unmap().WithZone("")
+}
+
+func readForm(r *http.Request) error {
+	if err := r.ParseForm(); err != nil {
+		return unreadable(err)
+	}
+	return nil
 }
 
 // unreadable replaces a parser's error, which could quote a password.

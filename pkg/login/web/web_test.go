@@ -24,13 +24,13 @@ import (
 func TestHeadersOnEveryAnswer(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		for request, status := range map[string]int{
-			"GET /": 303, "GET /login": 200, "GET /style.css": 200, "GET /icon.svg": 200, "GET /healthz": 200, "GET /readyz": 200,
+			"GET /": 303, "GET /login": 200, "GET /style.css": 200, "GET /icon.svg": 200, "GET /page.js": 200, "GET /healthz": 200, "GET /readyz": 200,
 			"GET /invite/x": 404, "GET /layout.html": 404, "GET /logout": 404, "GET /kubeconfig": 404, "POST /api/v1/login": 401,
 		} {
 			method, path, _ := strings.Cut(request, " ")
 			header := f.expect(f.send(method, path, "{}"), status).Header()
 			for name, want := range map[string]string{
-				"Content-Security-Policy":   "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+				"Content-Security-Policy":   "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
 				"Strict-Transport-Security": "max-age=31536000",
 				"Cache-Control":             "no-store",
 				"X-Content-Type-Options":    "nosniff",
@@ -74,7 +74,8 @@ func TestSignOutEndsTheSessionItself(t *testing.T) {
 }
 
 var posts = []string{
-	"/login", "/invite/x", "/password", "/sessions/end", "/kubeconfig", "/logout",
+	"/login", "/invite/x", "/password", "/sessions/end", "/kubeconfig", "/logout", "/passkeys", "/ways/remove", protocol.PathTerminal,
+	protocol.PathRedeem, protocol.PathJob, protocol.PathDescribe,
 	protocol.PathInvitation, protocol.PathAccept, protocol.PathSignIn, protocol.PathToken, protocol.PathPassword, protocol.PathSignOut,
 }
 
@@ -116,7 +117,9 @@ func TestInvitePage(t *testing.T) {
 		}
 		f.expect(f.send("POST", link, accept("a slip")), 400, "The two passwords differ.", `name="seed" value="`+seed)
 		f.expect(f.send("POST", link, accept(logintest.Password)), 303)
-		f.expect(f.send("GET", link, ""), 404, "ask an administrator")
+		f.expect(f.send("GET", link, ""), 303, "notice=welcome")
+		f.header.Del("Cookie")
+		f.expect(f.send("GET", link, ""), 404, "just sign in", "ask an administrator")
 	})
 }
 
@@ -134,13 +137,13 @@ func TestAccountPage(t *testing.T) {
 			{Name: "dev", Role: markup, Namespaces: []string{"dev", "preview-*"}, Reason: markup},
 			{Name: "over", ClusterRole: "lapsed", ClusterWide: true, ExpiresAt: &metav1.Time{Time: time.Now()}},
 		}})
-		page := f.expect(f.send("GET", "/?notice=planted", ""), 200, "&lt;script&gt;", "dev, preview-*", "Group web, grant team", "namespaces labelled team=web, prod DoesNotExist<").Body.String()
-		for _, text := range []string{"<script", "lapsed", "planted"} {
+		page := f.expect(f.send("GET", "/?notice=planted", ""), 200, "&lt;script&gt;", "dev, preview-*", "Group web, grant team", "namespaces labelled team=web, prod DoesNotExist<small>except protected").Body.String()
+		for _, text := range []string{"<script>", "lapsed", "planted"} {
 			if strings.Contains(page, text) {
 				t.Errorf("the page has %q", text)
 			}
 		}
-		if page := f.send("POST", "/login", form("user", `">`+markup)).Body.String(); strings.Contains(page, "<script") {
+		if page := f.send("POST", "/login", form("user", `">`+markup)).Body.String(); strings.Contains(page, "<script>") {
 			t.Error("the sign-in page repeats markup")
 		}
 

@@ -54,9 +54,9 @@ func (c Cache) Read() (Entry, error) {
 // Update lets change edit the entry while no other process can, and stores the result even if change
 // fails.
 func (c Cache) Update(ctx context.Context, change func(*Entry) error) error {
-	lock := flock.New(c.Path+".lock", flock.SetPermissions(0o600))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return fmt.Errorf("locking the session cache: %w", err)
+	lock, err := c.lock(ctx, ".lock")
+	if err != nil {
+		return err
 	}
 	defer lock.Close()
 	before, err := c.Read()
@@ -72,6 +72,17 @@ func (c Cache) Update(ctx context.Context, change func(*Entry) error) error {
 	}
 	return err
 }
+
+func (c Cache) lock(ctx context.Context, suffix string) (*flock.Flock, error) {
+	lock := flock.New(c.Path+suffix, flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("locking the session cache: %w", err)
+	}
+	return lock, nil
+}
+
+// mark tells other runs that something has just happened. It is a hint, so a failure is no matter.
+func (c Cache) mark(suffix string) { _ = os.WriteFile(c.Path+suffix, []byte{'\n'}, 0o600) }
 
 // AskedAgain notes that a process has asked for a token, and reports whether it was the last to do so,
 // moments ago. It is a hint, so it takes no lock and any failure means no.

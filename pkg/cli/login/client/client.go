@@ -80,6 +80,21 @@ func (c *Client) SignIn(ctx context.Context, request protocol.SignIn) (protocol.
 	return c.session(ctx, protocol.PathSignIn, "", request)
 }
 
+// Redeem spends the code that a browser gave.
+func (c *Client) Redeem(ctx context.Context, request protocol.Redemption) (protocol.Session, error) {
+	return c.session(ctx, protocol.PathRedeem, "", request)
+}
+
+// SignInJob starts a session for a job.
+func (c *Client) SignInJob(ctx context.Context, request protocol.JobSignIn) (protocol.Session, error) {
+	return c.session(ctx, protocol.PathJob, "", request)
+}
+
+// Describe returns a session as it is now.
+func (c *Client) Describe(ctx context.Context, ticket string) (protocol.Session, error) {
+	return c.session(ctx, protocol.PathDescribe, ticket, protocol.Empty{})
+}
+
 // Token renews a session's token.
 func (c *Client) Token(ctx context.Context, ticket string) (protocol.Token, error) {
 	token, err := post[protocol.Token](ctx, c, protocol.PathToken, ticket, protocol.Empty{})

@@ -225,3 +225,41 @@ func FuzzAnswer(f *testing.F) {
 		}
 	})
 }
+
+func TestAHungServiceIsWaitedForOnce(t *testing.T) {
+	var requests atomic.Int32
+	p, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == 2 {
+			_, _ = io.ReadAll(r.Body)
+			<-r.Context().Done()
+			return
+		}
+		_ = json.NewEncoder(w).Encode(protocol.Token{Token: fmt.Sprint("token-", requests.Load()), ExpiresInSeconds: 900})
+	})
+	for _, step := range []struct {
+		at   time.Duration
+		want string
+	}{{0, "token-1"}, {14 * time.Minute, "token-1"}, {14 * time.Minute, "token-1"}, {15 * time.Minute, "token-3"}} {
+		if entry, err := p.after(step.at).Token(t.Context()); err != nil || entry.Token != step.want {
+			t.Errorf("at %s: have %q, %v; want %q", step.at, entry.Token, err, step.want)
+		}
+	}
+}
+
+func TestAnAbandonedSignInIsNotRepeatedByThoseWhoWaited(t *testing.T) {
+	p, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") })
+	must(t, p.SignOut(t.Context()))
+	p.Browser = true
+	var opened atomic.Int32
+	var runs sync.WaitGroup
+	for range 10 {
+		runs.Go(func() {
+			if p.SignInOnce(t.Context(), func() error { opened.Add(1); return errors.New("cancelled") }) == nil {
+				t.Error("a run has a session")
+			}
+		})
+	}
+	if runs.Wait(); opened.Load() != 1 {
+		t.Errorf("%d browsers opened", opened.Load())
+	}
+}

@@ -13,9 +13,16 @@ const (
 	renewMargin = 2 * time.Minute
 	// renewTimeout includes the wait for the lock, so that parallel runs do not time out one after another.
 	renewTimeout = 15 * time.Second
-	// Some programs ask for a token again with no cause, so a recheck is brief and seldom.
-	recheckTimeout  = 3 * time.Second
+	// earlyTimeout is for a renewal while the old token still works. If it runs out, the next runs do not
+	// wait for the service again until that token ends or retryInterval has passed.
+	earlyTimeout  = 2 * time.Second
+	retryInterval = time.Minute
+	markHung      = ".hung"
+	// Some programs ask for a token again with no cause, so a recheck is seldom.
 	recheckInterval = 5 * time.Second
+	// After a sign-in that was abandoned, the runs that waited for it open no browser of their own.
+	abandonedInterval = 10 * time.Second
+	markAbandoned     = ".abandoned"
 )
 
 // ErrNoSession means that the person must log in.
@@ -28,6 +35,12 @@ type Profile struct {
 	CAFile   string
 	CacheDir string
 	Now      func() time.Time
+	// Browser, or the file with a job's token, says how to sign in again. With neither it is by password.
+	// Paste keeps a browser from being opened on this machine.
+	Browser, Paste bool
+	IDTokenFile    string
+	// Renewed, unless it is nil, runs in the one process that has renewed the token.
+	Renewed func(ctx context.Context, client *Client, ticket string)
 }
 
 // Client returns a client for the profile's service.
@@ -70,7 +83,7 @@ func (p Profile) Token(ctx context.Context) (Entry, error) {
 	if err != nil || p.fresh(cached) {
 		return cached, err
 	}
-	return p.renew(ctx, cached, renewTimeout)
+	return p.renew(ctx, cached)
 }
 
 // Recheck is Token for a caller whose token may have been refused: it asks the service, which knows
@@ -81,7 +94,7 @@ func (p Profile) Recheck(ctx context.Context) (Entry, error) {
 		return Entry{}, err
 	}
 	if cached, err := cache.Read(); err == nil && p.fresh(cached) && !writtenWithin(cache.Path, recheckInterval) {
-		return p.renew(ctx, cached, recheckTimeout)
+		return p.renew(ctx, cached)
 	}
 	return p.Token(ctx)
 }
@@ -89,7 +102,17 @@ func (p Profile) Recheck(ctx context.Context) (Entry, error) {
 func (p Profile) fresh(entry Entry) bool { return p.Now().Add(renewMargin).Before(entry.TokenExpires) }
 
 // renew replaces the old entry's token, unless another process just has.
-func (p Profile) renew(ctx context.Context, old Entry, timeout time.Duration) (Entry, error) {
+func (p Profile) renew(ctx context.Context, old Entry) (Entry, error) {
+	cache, err := p.Cache()
+	if err != nil {
+		return Entry{}, err
+	}
+	timeout := renewTimeout
+	if p.Now().Add(2 * earlyTimeout).Before(old.TokenExpires) {
+		if timeout = earlyTimeout; writtenWithin(cache.Path+markHung, retryInterval) {
+			return old, nil
+		}
+	}
 	client, err := p.Client()
 	if err != nil {
 		return Entry{}, err
@@ -108,15 +131,44 @@ func (p Profile) renew(ctx context.Context, old Entry, timeout time.Duration) (E
 				return err
 			}
 			entry.Token, entry.TokenExpires = token.Token, asked.Add(time.Duration(token.ExpiresInSeconds)*time.Second).UTC().Truncate(time.Second)
+			if p.Renewed != nil {
+				ctx, cancel := context.WithTimeout(ctx, earlyTimeout)
+				defer cancel()
+				p.Renewed(ctx, client, entry.Ticket)
+			}
 		}
 		result = *entry
 		return nil
 	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		cache.mark(markHung)
+	}
 	// While the service is down, the old token serves to its end.
 	if err != nil && (errors.Is(err, ErrNoSession) || !p.Now().Before(result.TokenExpires)) {
 		return Entry{}, err
 	}
 	return result, nil
+}
+
+// SignInOnce runs signIn, which saves a session, unless another process does so first. The entry stays
+// unlocked meanwhile, so that runs which may not sign in still fail at once.
+func (p Profile) SignInOnce(ctx context.Context, signIn func() error) error {
+	cache, err := p.Cache()
+	if err != nil {
+		return err
+	}
+	lock, err := cache.lock(ctx, ".signing-in")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := p.Cached(); !errors.Is(err, ErrNoSession) || writtenWithin(cache.Path+markAbandoned, abandonedInterval) {
+		return err
+	}
+	if err = signIn(); err != nil && p.Browser {
+		cache.mark(markAbandoned)
+	}
+	return err
 }
 
 // Save stores a new session, and ends the one that it replaces.

@@ -1,0 +1,104 @@
+package service
+
+// Every token and kubeconfig that the service hands out is made in this file.
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/session"
+	"github.com/kuberoster/roster/pkg/login/protocol"
+)
+
+// Token mints a token for the API server.
+func (l *Login) Token(ctx context.Context) (protocol.Token, error) {
+	token, err := l.service.sessions.Mint(ctx, l.user, l.session, l.service.options.TokenTTL, time.Now())
+	if errors.Is(err, session.ErrAccountReplaced) {
+		err = ended(reasonNoAccount)
+	}
+	if err != nil {
+		return protocol.Token{}, err
+	}
+	left := time.Until(access.Earlier(token.Expires, l.session.Expires))
+	return protocol.Token{Token: token.Value, ExpiresInSeconds: int64(left.Seconds())}, nil
+}
+
+// APIConfig returns a config with which the service acts as the person, and with none of its own rights.
+func (l *Login) APIConfig(ctx context.Context) (*rest.Config, error) {
+	token, err := l.Token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	config := rest.AnonymousClientConfig(l.service.options.API)
+	config.BearerToken = token.Token
+	return config, nil
+}
+
+// Describe returns what a client needs in order to use the session.
+func (l *Login) Describe(ctx context.Context) protocol.Session {
+	return protocol.Session{
+		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name,
+		DefaultNamespace: l.defaultNamespace(ctx), Cluster: l.service.options.Cluster,
+	}
+}
+
+func (l *Login) defaultNamespace(ctx context.Context) string {
+	claims, err := l.Claims(ctx)
+	if err != nil {
+		// A code or an invite has been spent by now, and only the default namespace is at stake.
+		claims = access.OwnClaims(l.user, time.Now())
+	}
+	return kubeconfig.DefaultNamespace(l.user, l.service.options.Directory, claims)
+}
+
+// Kubeconfig returns a kubeconfig that needs no plugin. It ends when a login from the plugin made at the
+// same moment as this one would.
+func (l *Login) Kubeconfig(ctx context.Context, device string) ([]byte, error) {
+	s := l.service
+	ctx, cancel := detach(ctx)
+	defer cancel()
+	if err := s.makeRoom(ctx, l.person, l.session.ID); err != nil {
+		return nil, err
+	}
+	details := l.details(session.OriginKubeconfig, device)
+	details.RefreshHash = downloadHash(l.way)
+	// A reset or a password change writes first and lists sessions second. Here it is the other way round,
+	// so either that list has the new session or this check sees that write.
+	return l.issue(ctx, details, time.Until(l.session.Created.Add(s.options.SessionTTL)), func() error {
+		_, err := s.Resume(ctx, l.caller, l.Ticket())
+		return err
+	})
+}
+
+// downloadHash ties a download to the way that it was made with. No ticket matches it.
+func downloadHash(way Way) []byte { return keyedHash(way.stamp, "download") }
+
+// issue returns a kubeconfig whose one token has a session of its own, if confirm agrees once that exists.
+func (l *Login) issue(ctx context.Context, details session.Details, ttl time.Duration, confirm func() error) ([]byte, error) {
+	s := l.service
+	issued, token, err := s.sessions.Issue(ctx, l.user, l.account, details, ttl, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if err := confirm(); err != nil {
+		return nil, s.discard(ctx, issued, err)
+	}
+	l.caller.subject = issued.ID
+	auth := &clientcmdapi.AuthInfo{Token: token.Value}
+	return clientcmd.Write(*kubeconfig.New(s.options.Cluster, s.options.Directory, l.user.Name, l.defaultNamespace(ctx), auth))
+}
+
+// discard ends a session that must not be handed out, and returns why.
+func (s *Service) discard(ctx context.Context, made *session.Session, cause error) error {
+	if err := s.sessions.Discard(ctx, made); err != nil {
+		return errors.Join(cause, err)
+	}
+	return cause
+}
