@@ -83,10 +83,14 @@ func Date(text string, location *time.Location) (time.Time, error) {
 	if match := dayOrMonth.FindStringSubmatch(date); match != nil {
 		a, _ := strconv.Atoi(match[1])
 		b, _ := strconv.Atoi(match[2])
-		if len(match[3]) < 4 || a != b && max(a, b) <= 12 {
+		dayFirst := strings.Count(match[0], ".") == 2 && b <= 12 // Wherever dots are used, the day comes first.
+		if len(match[3]) < 4 || !dayFirst && a != b && max(a, b) <= 12 {
 			return time.Time{}, fmt.Errorf("%q could have the day or the month first; write the year first, like 2027-03-01", text)
 		}
-		date = fmt.Sprintf("%s-%d-%d%s", match[3], min(a, b), max(a, b), date[len(match[0]):])
+		if !dayFirst {
+			a, b = max(a, b), min(a, b)
+		}
+		date = fmt.Sprintf("%s-%d-%d%s", match[3], b, a, date[len(match[0]):])
 	}
 	timeLayout, timeOfDay := "15:04:05", "23:59:59"
 	if match := clock.FindStringSubmatch(date); match != nil {
