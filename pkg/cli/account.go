@@ -22,11 +22,6 @@ func (c *Clients) Account(ctx context.Context, user *adminv1.User) (*corev1.Serv
 	return c.Editor(time.Now, DryRunNone, 0).Account(ctx, user)
 }
 
-// DeleteLeftoverAccount must come before an inactive User is brought back.
-func (c *Clients) DeleteLeftoverAccount(ctx context.Context, user *adminv1.User, dryRun DryRun) error {
-	return c.Editor(time.Now, dryRun, 0).DeleteLeftoverAccount(ctx, user)
-}
-
 // Condition returns a condition of the User's present generation, or nil.
 func Condition(user *adminv1.User, conditionType string) *metav1.Condition {
 	return edit.Condition(user, user.Status.Conditions, conditionType)

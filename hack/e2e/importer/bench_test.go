@@ -58,7 +58,7 @@ func fresh(b *testing.B) *harness.Cluster {
 }
 
 // BenchmarkWrite times the whole plugin against a writer that creates the same Users, ready in memory,
-// with 32 parallel requests. Each has a new cluster with no controller.
+// with 32 parallel requests. Each has a new cluster with no controller. Then it times a sync of the same file.
 func BenchmarkWrite(b *testing.B) {
 	for _, size := range sizes {
 		b.Run(fmt.Sprintf("rows=%d", size), func(b *testing.B) {
@@ -75,8 +75,8 @@ func BenchmarkWrite(b *testing.B) {
 				work()
 				*total += time.Since(start)
 			}
-			importInto := func(c *harness.Cluster, want string) {
-				if out, err := command(b, c, file).CombinedOutput(); err != nil || !strings.Contains(string(out), fmt.Sprintf("%d %s", size, want)) {
+			importInto := func(c *harness.Cluster, want string, flags ...string) {
+				if out, err := command(b, c, file, flags...).CombinedOutput(); err != nil || !strings.Contains(string(out), fmt.Sprintf("%d %s", size, want)) {
 					b.Fatalf("%v: %s", err, out)
 				}
 			}
@@ -97,14 +97,14 @@ func BenchmarkWrite(b *testing.B) {
 
 				c = fresh(b)
 				timed(&first, func() { importInto(c, "created") })
-				timed(&again, func() { importInto(c, "unchanged") })
+				timed(&again, func() { importInto(c, "unchanged", "--sync") })
 				c.Stop()
 			}
 			b.ReportMetric(0, "ns/op") // It would count the clusters' start.
 			b.ReportMetric(bare.Seconds()/float64(b.N), "bare-s")
 			b.ReportMetric(first.Seconds()/float64(b.N), "import-s")
 			b.ReportMetric(first.Seconds()/bare.Seconds(), "import/bare")
-			b.ReportMetric(again.Seconds()/float64(b.N), "again-s")
+			b.ReportMetric(again.Seconds()/float64(b.N), "sync-s")
 		})
 	}
 }

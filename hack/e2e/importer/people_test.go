@@ -21,9 +21,11 @@ func TestAListGivesAccessAndImportingAgainKeepsLaterChanges(t *testing.T) {
 	site, lab := cluster.Namespace(t, "site", nil), cluster.Namespace(t, "lab", nil)
 	cluster.CreateGroup(t, directory, "web", adminv1.GroupSpec{Grants: []adminv1.Grant{harness.Grant("edit", site)}})
 	file := strings.Replace(fixture(t, "people.csv"), "2030", "2099", 1)
+	const admins = "--column=is_admin=is_admin"
 
-	run(t, "user/mei created (server dry run)", file, "--dry-run")
-	run(t, "3 created, 0 updated, 0 unchanged", file)
+	refused(t, "would make administrators", file)
+	run(t, "user/mei created (server dry run)", file, admins, "--dry-run")
+	run(t, "3 created, 0 updated, 0 unchanged", file, admins)
 	mei, noor := token(t, "mei"), token(t, "noor")
 	cluster.WaitStatus(t, mei, harness.Secrets(site), http.StatusOK)
 	cluster.WaitStatus(t, mei, harness.Nodes, http.StatusForbidden)
@@ -32,8 +34,8 @@ func TestAListGivesAccessAndImportingAgainKeepsLaterChanges(t *testing.T) {
 
 	cluster.PatchUser(t, directory, "mei", `{"spec": {"grants": [{"name": "lab", "clusterRole": "edit", "namespaces": ["lab"]}]}}`)
 	cluster.PatchUser(t, directory, "noor", `{"spec": {"isActive": false}}`)
-	run(t, "0 created, 0 updated, 3 unchanged", file)
-	run(t, "0 created, 3 updated, 0 unchanged", file, "--group", "staff")
+	run(t, "0 created, 0 updated, 3 unchanged", file, admins)
+	run(t, "0 created, 3 updated, 0 unchanged", file, admins, "--group", "staff")
 	cluster.WaitCondition(t, directory, "noor", adminv1.ConditionReady, adminv1.ReasonInactive)
 	cluster.WaitStatus(t, token(t, "mei"), harness.Secrets(lab), http.StatusOK)
 

@@ -49,12 +49,12 @@ func checkSound(t *testing.T, b *batch.Batch) {
 		t.Errorf("importing again: %v", err)
 	}
 	for _, c := range again.users {
-		if c.action() != Unchanged {
+		if c.action != Unchanged {
 			t.Errorf("importing again changes %s to %s", describe(c.before), describe(c.after))
 		}
 	}
 	for _, c := range again.groups {
-		if c.action() != Unchanged {
+		if c.action != Unchanged {
 			t.Errorf("importing again changes %s to %s", describe(c.before), describe(c.after))
 		}
 	}
@@ -70,7 +70,7 @@ func fuzz(f *testing.F, wrap func(string) string) {
 
 func fuzzFixtures(f *testing.F, names ...string) {
 	for _, name := range names {
-		f.Add(fixture(name))
+		f.Add(strings.Replace(fixture(name), "true,true", "false,true", 1)) // An administrator would be refused.
 	}
 	fuzz(f, func(file string) string { return file })
 }

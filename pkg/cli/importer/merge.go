@@ -15,17 +15,6 @@ import (
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 )
 
-// The annotations by which an import knows its earlier work.
-const (
-	// AnnotationAddress is the sign-in address that a User's name was cut from.
-	AnnotationAddress = adminv1.GroupName + "/imported-address"
-	// AnnotationOrigin is the other tool's object that a User or Group was made from.
-	AnnotationOrigin = adminv1.GroupName + "/imported-from"
-	// AnnotationInvite marks a User whom an import with invites created, so that a run which was cut
-	// short between the User and the link can be finished.
-	AnnotationInvite = adminv1.GroupName + "/imported-with-invite"
-)
-
 // Rules say what an import may do to the objects that exist.
 type Rules struct {
 	Namespace string
@@ -35,7 +24,18 @@ type Rules struct {
 	Adopt bool
 	// Invite marks new people with AnnotationInvite.
 	Invite bool
-	Now    time.Time
+	// Extend lets the file put off an end that someone else has brought forward.
+	Extend bool
+	// Sync makes the file the truth for its list: it suspends the absent and ends unlisted memberships.
+	Sync bool
+	// List names the file's list. If it is empty, the plan finds it, or names a new one after FileName.
+	List, FileName string
+	// MaxLeavers, if set, is the most people whose access a sync may end.
+	MaxLeavers *int
+	Now        time.Time
+
+	// hasGroups is the batch's HasGroups.
+	hasGroups bool
 }
 
 // mergeUser returns the User that the entry makes of the existing one, which is nil if there is none.
@@ -49,19 +49,25 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 		}
 	case existing.DeletionTimestamp != nil:
 		report.Refusef(entry.Where, "the User %s is being deleted; import again once it has gone", entry.Name)
-	case !r.Adopt && !samePerson(existing, entry):
+	case !r.Adopt && !r.samePerson(existing, entry):
 		report.Refusef(entry.Where, "the User %s (%s) exists and may be someone else; use another name, or pass --adopt if they are the same",
-			entry.Name, cmp.Or(existing.Spec.Email, "no email"))
+			entry.Name, strings.TrimSpace(cmp.Or(existing.Spec.Email, "no email")+" "+existing.Annotations[AnnotationID]))
 	case entry.Email != "" && existing.Spec.Email != "" && !strings.EqualFold(entry.Email, existing.Spec.Email):
 		report.Notef(entry.Name, "the email changes from %s to %s", existing.Spec.Email, entry.Email)
 	}
 
 	spec := &user.Spec
 	spec.Nickname = cmp.Or(entry.Nickname, spec.Nickname)
+	if entry.Address != "" && spec.Email == user.Annotations[AnnotationAddress] {
+		spec.Email = entry.Address // It was only ever the default.
+	}
 	spec.Email = cmp.Or(entry.Email, spec.Email, entry.Address)
 	spec.Tel = cmp.Or(entry.Tel, spec.Tel)
 	if entry.Address != "" {
 		metav1.SetMetaDataAnnotation(&user.ObjectMeta, AnnotationAddress, entry.Address)
+	}
+	if entry.ID != "" && batch.IDKey(entry.ID) != idOf(user) {
+		metav1.SetMetaDataAnnotation(&user.ObjectMeta, AnnotationID, entry.ID)
 	}
 	if entry.Origin.Tool != "" {
 		metav1.SetMetaDataAnnotation(&user.ObjectMeta, AnnotationOrigin, entry.Origin.String())
@@ -73,35 +79,15 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 		}
 		spec.IsAdmin = *entry.Admin
 	}
-	for _, group := range entry.Groups {
-		if i := slices.IndexFunc(spec.Groups, func(m adminv1.Membership) bool { return m.Name == group }); i < 0 {
-			spec.Groups = append(spec.Groups, adminv1.Membership{Name: group})
-		} else if access.Ended(spec.Groups[i].ExpiresAt, r.Now) {
-			report.Notef(entry.Name, "the membership of %s has ended, and stays so", group)
-		}
-	}
-	r.mergeStanding(spec, entry, report)
+	r.mergeMemberships(user, entry, existing == nil, report)
+	r.mergeStanding(user, entry, report)
 	report.Refuse(entry.Where, validation.UserSpec(spec)...)
 	return user
 }
 
-// samePerson trusts a username, which someone chose for this cluster. A name that was cut from an
-// address, now or at an earlier import, or that comes from another tool, may be anyone's.
-func samePerson(existing *adminv1.User, entry batch.User) bool {
-	switch {
-	case entry.Origin.Tool != "":
-		return existing.Annotations[AnnotationOrigin] == entry.Origin.String()
-	case entry.Address == "" && (entry.Email == "" || existing.Annotations[AnnotationAddress] == ""):
-		return true
-	}
-	known := func(address string) bool {
-		return address != "" && (strings.EqualFold(address, existing.Annotations[AnnotationAddress]) || strings.EqualFold(address, existing.Spec.Email))
-	}
-	return known(entry.Address) || known(entry.Email)
-}
-
 // mergeStanding lets a file end anyone's access, but bring nobody back unless told to.
-func (r Rules) mergeStanding(spec *adminv1.UserSpec, entry batch.User, report *batch.Report) {
+func (r Rules) mergeStanding(user *adminv1.User, entry batch.User, report *batch.Report) {
+	spec := &user.Spec
 	switch suspended := !ptr.Deref(spec.IsActive, true); {
 	case entry.Inactive:
 		spec.IsActive = ptr.To(false)
@@ -122,8 +108,11 @@ func (r Rules) mergeStanding(spec *adminv1.UserSpec, entry batch.User, report *b
 		report.Notef(entry.Name, "expired, and left so; --reactivate brings people back")
 	case end.Relative && spec.ExpiresAt != nil && !expired:
 		// "30d" counts from the first import, or each one would extend it.
+	case !expired && later(end.At, spec.ExpiresAt) && user.Annotations[AnnotationEnd] != endText(spec.ExpiresAt) && !r.Extend:
+		report.Notef(entry.Name, "keeps an earlier end than the file's, which someone may have brought forward; --extend takes the file's")
 	default:
 		spec.ExpiresAt = end.At
+		annotate(&user.ObjectMeta, AnnotationEnd, endText(end.At))
 	}
 }
 

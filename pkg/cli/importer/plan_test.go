@@ -35,6 +35,10 @@ const (
 	klumJo = "apiVersion: klum.cattle.io/v1alpha1\nkind: User\nmetadata: {name: jo}\nspec: {clusterRoles: [view]}"
 )
 
+func importedEnd(end string) string {
+	return "{metadata: {name: jo, annotations: {" + AnnotationEnd + ": '" + end + "'}}, spec: {" + future + "}}"
+}
+
 func TestImportingAgain(t *testing.T) {
 	imported := fixture("imported.yaml")
 	reactivate, adopt := Rules{Reactivate: true}, Rules{Adopt: true}
@@ -60,7 +64,13 @@ func TestImportingAgain(t *testing.T) {
 		"nor a length of time":   {have: jo(past), file: "username,expires\njo,30d", want: "jo|until 2020-01-01 00:00:00"},
 		"nor a blank, when told": {have: jo(past), file: "username,expires\njo,", rules: reactivate, want: "jo|until 2020-01-01 00:00:00", notice: "still expired"},
 		"revives when told":      {have: jo(past), file: "username,expires\njo,never", rules: reactivate, want: "jo"},
-		"moves an end to come":   {have: jo(future), file: "username,expires\njo,2031-01-01", want: "jo|until 2031-01-01 23:59:59"},
+		"moves an end to come":   {have: importedEnd("2029-01-01T00:00:00Z"), file: "username,expires\njo,2031-01-01", want: "jo|until 2031-01-01 23:59:59"},
+		"keeps an end that was brought forward": {
+			have: importedEnd("2031-01-01T23:59:59Z"), file: "username,expires\njo,2031-01-01", want: "jo|until 2029-01-01 00:00:00", notice: "--extend",
+		},
+		"or was set by hand":     {have: jo(future), file: "username,expires\njo,never", want: "jo|until 2029-01-01 00:00:00", notice: "--extend"},
+		"unless told":            {have: jo(future), file: "username,expires\njo,never", rules: Rules{Extend: true}, want: "jo"},
+		"brings any end forward": {have: jo(future), file: "username,expires\njo,2028-01-01", want: "jo|until 2028-01-01 23:59:59"},
 		"a length counts once":   {have: jo(future), file: "username,expires\njo,9y", want: "jo|until 2029-01-01 00:00:00"},
 		"an ended membership": {
 			have: jo("groups: [{name: a, " + past + "}]"), file: "username,groups\njo,a", want: "jo|in a", notice: "membership of a has ended",
@@ -125,5 +135,10 @@ func TestStoredAnnotationsLoad(t *testing.T) {
 		if annotations[key] == "" {
 			t.Errorf("%s is not in the stored User", key)
 		}
+	}
+	existing := cluster(fixture("listed.yaml"))
+	plan := NewPlan(read(t, "employee id,username,groups,expires\n42,jo.new,ops,2032-01-01", ReadOptions{}), existing, Rules{Now: now, Sync: true, List: "staff"})
+	if got, want := describe(plan.Objects()[0]), "jo|in oncall|in ops|until 2032-01-01 23:59:59"; got != want || plan.Err() != nil {
+		t.Errorf("a sync made %s of the stored User, with %v; want %s", got, plan.Err(), want)
 	}
 }

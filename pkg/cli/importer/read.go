@@ -33,6 +33,8 @@ type ReadOptions struct {
 	Encoding string
 	// Sheet picks one sheet of a workbook.
 	Sheet string
+	// Columns say what columns mean, where their titles do not.
+	Columns people.Choices
 	// Groups are joined by everyone in the file.
 	Groups []string
 	// Now is what lengths of time count from.
@@ -64,8 +66,8 @@ func Read(file io.Reader, options ReadOptions) (*batch.Batch, error) {
 	}
 	for i := range b.Users {
 		for _, group := range options.Groups {
-			if user := &b.Users[i]; !slices.Contains(user.Groups, group) {
-				user.Groups = append(user.Groups, group)
+			if user := &b.Users[i]; !slices.Contains(user.AllGroups(), group) {
+				user.Extra = append(user.Extra, group)
 			}
 		}
 	}
@@ -83,7 +85,7 @@ func parse(data []byte, options ReadOptions, b *batch.Batch) error {
 	case bytes.HasPrefix(data, oleMagic):
 		return errors.New("the file is an old xls workbook, or has a password; save it as xlsx or CSV, with no password")
 	case bytes.HasPrefix(data, zipMagic):
-		t, err = table.ReadWorkbook(data, options.Sheet, people.Score)
+		t, err = table.ReadWorkbook(data, options.Sheet, options.Columns.Score)
 	case options.Sheet != "":
 		return errors.New("--sheet is for xlsx workbooks, and the file is not one")
 	default:
@@ -95,12 +97,15 @@ func parse(data []byte, options ReadOptions, b *batch.Batch) error {
 			return errors.New("the file is empty")
 		}
 		if strings.Contains(text, "apiVersion") && manifest.MatchString(text) {
+			if len(options.Columns) > 0 {
+				return errors.New("--column is for a list of people, and the file holds manifests")
+			}
 			return peers.Read(text, options.Now, b)
 		}
-		t, err = table.ReadText(text, people.Score)
+		t, err = table.ReadText(text, options.Columns.Score)
 	}
 	if err == nil {
-		people.Read(t, options.Now, b)
+		people.Read(t, options.Columns, options.Now, b)
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
+	"github.com/kuberoster/roster/pkg/cli/importer/people"
 )
 
 // The zone must play no part in what a file means.
@@ -117,6 +118,12 @@ func wantRefusal(t *testing.T, file string, options ReadOptions, want ...string)
 	wantText(t, err.Error(), want...)
 }
 
+func columns(choices ...string) ReadOptions {
+	return ReadOptions{Columns: must(people.ParseChoices(choices))}
+}
+
+var withAdmins = columns("is_admin=is_admin")
+
 var threePeople = []string{
 	"mei|王美|mei@example.com|+86 139 0000 0002|in web|until 2030-01-31 23:59:59",
 	"noor|Aziz, Noor|noor@example.com|0031 20 555 0100|admin|in ops|in web",
@@ -132,7 +139,7 @@ func TestFixtures(t *testing.T) {
 		},
 		"entra-download.csv": {
 			[]string{"urao|Uma Rao|uma@example.com", "victor|Vic Lam|victor@example.org|inactive", "wen|Wen Xu|wen@example.org"},
-			[]string{"not known: column 1, column 5"},
+			[]string{"not known: id, userType"},
 		},
 		"google.csv": {objects: []string{"ann|Ann Berg|ann@example.com|+46 8 555 0100", "bo|Bo Dahl|bo@example.com|inactive"}},
 		"okta.csv":   {objects: []string{"kai|Kai Moe|kai@example.com", "lou|Lou Nye|lou@example.com|inactive", "max|Max Orr|max@example.com|inactive"}},
@@ -154,7 +161,7 @@ func TestFixtures(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := read(t, fixture(name), ReadOptions{})
+			b := read(t, fixture(name), map[string]ReadOptions{"people.csv": withAdmins}[name])
 			wantObjects(t, b, want.objects...)
 			wantText(t, strings.Join(b.Notices(), "\n"), want.notices...)
 		})
@@ -173,7 +180,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"UTF-16":            encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), clean),
 		"decomposed":        norm.NFD.String(clean),
 		"titles":            "Staff \"2027\" list\nEmail,it@example.com\n,,\n" + clean,
-		"header spelling":   "User Name, Full name ,E-Mail,Phone,Admin?,Active (yes/no),GROUPS,\"End\ndate\"\n" + rows,
+		"header spelling":   "User Name, Full name ,E-Mail,Phone,Is admin?,Active (yes/no),GROUPS,\"End\ndate\"\n" + rows,
 		"empty rows":        swap("\n", "\n,,,\n  \n"),
 		"padding":           swap(", ", ", ", ",", " , ", "mei,", "\u00a0Mei\u200b,"),
 		"other words":       swap("true", "Yes", "false", "0"),
@@ -186,7 +193,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"joined exports":    clean + header + "\n" + rows,
 		"total":             clean + "Total,3\n",
 	} {
-		t.Run(name, func(t *testing.T) { wantObjects(t, read(t, file, ReadOptions{}), threePeople...) })
+		t.Run(name, func(t *testing.T) { wantObjects(t, read(t, file, withAdmins), threePeople...) })
 	}
 }
 

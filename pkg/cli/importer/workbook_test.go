@@ -81,7 +81,7 @@ func TestWorkbookAsPeopleSaveIt(t *testing.T) {
 			check(f.SetSheetVisible("Leavers", false))
 		}),
 	} {
-		t.Run(name, func(t *testing.T) { wantObjects(t, read(t, file, ReadOptions{}), threePeople...) })
+		t.Run(name, func(t *testing.T) { wantObjects(t, read(t, file, withAdmins), threePeople...) })
 	}
 }
 
@@ -92,7 +92,7 @@ func TestWorkbookValues(t *testing.T) {
 		check(f.MergeCell(sheet, "I4", "I7"))
 	})
 	const until = "|until 2030-01-31 18:00:00"
-	wantObjects(t, read(t, file, ReadOptions{}), "mei|王美|mei@example.com|8613900000002|in web"+until, threePeople[1]+until, threePeople[2]+until)
+	wantObjects(t, read(t, file, withAdmins), "mei|王美|mei@example.com|8613900000002|in web"+until, threePeople[1]+until, threePeople[2]+until)
 }
 
 func TestWorkbookSheets(t *testing.T) {

@@ -4,105 +4,119 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
-	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
-	adminclient "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/edit"
 )
 
 const (
+	// fieldManager must not start with "kubectl": Flux undoes what such managers write.
+	fieldManager = "roster-import"
+
 	workers = 32
 	// maxFailures ends a run against a server that is down, and lets one go on past a few bad objects.
 	maxFailures = 20
-	// objectTimeout bounds the work on one object, which an interrupt does not cut short.
+	// objectTimeout bounds the requests for one object, which an interrupt does not cut short.
 	objectTimeout = 2 * time.Minute
 )
 
-// ApplyOptions say how to write a plan.
-type ApplyOptions struct {
-	// DryRun has the API server check every write and store none.
-	DryRun bool
-	// Done is called with each User or Group as the server has it, from many goroutines at once.
-	Done func(ctx context.Context, object metav1.Object, action Action) error
+// Outcome is what an import did with one object.
+type Outcome struct {
+	// Object is the User or Group as the server has it.
+	Object metav1.Object
+	Kind   string
+	Action Action
+	// Fields says what changed, for people.
+	Fields []string
+	// Applied lists the changed fields that a manifest will put back.
+	Applied []edit.Applied
 }
 
-// Apply writes the plan. When ctx ends it finishes the objects in hand and starts no more.
-func (p *Plan) Apply(ctx context.Context, client adminclient.AdminV1Interface, options ApplyOptions) error {
+// Done is called with each outcome, from many goroutines at once.
+type Done func(context.Context, Outcome) error
+
+// Apply writes the plan, and then waits until the access that it takes away has gone. When ctx ends it
+// finishes the objects in hand and starts no more.
+func (p *Plan) Apply(ctx context.Context, editor edit.Client, done Done) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
-	groups := writer[*adminv1.Group]{"Group", client.Groups(p.rules.Namespace), options}
-	users := writer[*adminv1.User]{"User", client.Users(p.rules.Namespace), options}
-	if !options.DryRun {
-		if err := errors.Join(rehearse(ctx, groups, p.groups, groupNeeds), rehearse(ctx, users, p.users, userNeeds)); err != nil {
+	editor.Manager = fieldManager
+	if editor.Mode == edit.Store {
+		trial := &writer{plan: p, editor: editor}
+		trial.editor.Mode = edit.ServerDryRun
+		if err := errors.Join(rehearse(ctx, p.groups, groupNeeds, trial.group), rehearse(ctx, p.users, userNeeds, trial.user)); err != nil {
 			return fmt.Errorf("nothing was imported: %w", err)
 		}
 	}
 	// Leavers go first, so that a run which is cut short has taken access away before it gives any.
 	var leavers, others []change[*adminv1.User]
 	for _, c := range p.users {
-		if c.before != nil && access.Inactive(c.after, p.rules.Now) != "" {
+		if c.before != nil && p.inactive(c.after) {
 			leavers = append(leavers, c)
 		} else {
 			others = append(others, c)
 		}
 	}
+	w := &writer{plan: p, editor: editor, done: done}
+	leaversErr := each(ctx, leavers, editor.Timeout, w.user)
 	// Users wait for the Groups: if someone else has just taken a Group's name, nobody may join it.
-	leaversErr := users.writeAll(ctx, leavers)
-	if err := groups.writeAll(ctx, p.groups); err != nil {
+	if err := each(ctx, p.groups, editor.Timeout, w.group); err != nil {
 		return errors.Join(leaversErr, err)
 	}
-	return errors.Join(leaversErr, users.writeAll(ctx, others), context.Cause(ctx))
+	if err := errors.Join(leaversErr, each(ctx, others, editor.Timeout, w.user), context.Cause(ctx)); err != nil {
+		return err
+	}
+	return w.awaitRevocations(ctx)
 }
 
 // needs tells apart the writes that may take different permissions.
 type needs struct {
-	action                                            Action
-	admin, groups, grants, subjects, active, extended bool
+	action                                                Action
+	admin, groups, grants, subjects, active, extended, id bool
 }
 
 func userNeeds(c change[*adminv1.User]) needs {
-	before, after := ptr.Deref(c.before, adminv1.User{}).Spec, c.after.Spec
+	was := ptr.Deref(c.before, adminv1.User{})
+	before, after := &was.Spec, &c.after.Spec
 	return needs{
-		action:   c.action(),
+		action:   c.action,
 		admin:    after.IsAdmin && !before.IsAdmin,
-		groups:   len(after.Groups) > len(before.Groups),
-		grants:   adds(before.Grants, after.Grants),
+		groups:   len(missing(after.Groups, before.Groups)) > 0,
+		grants:   len(missing(after.Grants, before.Grants)) > 0,
 		active:   ptr.Deref(after.IsActive, true) && !ptr.Deref(before.IsActive, true),
-		extended: before.ExpiresAt != nil && (after.ExpiresAt == nil || before.ExpiresAt.Before(after.ExpiresAt)),
+		extended: later(after.ExpiresAt, before.ExpiresAt),
+		id:       idOf(&was) != idOf(c.after),
 	}
 }
 
 func groupNeeds(c change[*adminv1.Group]) needs {
 	before, after := ptr.Deref(c.before, adminv1.Group{}).Spec, c.after.Spec
-	return needs{action: c.action(), grants: adds(before.Grants, after.Grants), subjects: adds(before.ExternalSubjects, after.ExternalSubjects)}
-}
-
-func adds[T any](before, after []T) bool {
-	return slices.ContainsFunc(after, func(entry T) bool {
-		return !slices.ContainsFunc(before, func(was T) bool { return equality.Semantic.DeepEqual(was, entry) })
-	})
+	return needs{
+		action:   c.action,
+		grants:   len(missing(after.Grants, before.Grants)) > 0,
+		subjects: len(missing(after.ExternalSubjects, before.ExternalSubjects)) > 0,
+	}
 }
 
 // rehearse dry-runs one write of each sort, so that a caller who may make only some of them makes none.
-func rehearse[T object](ctx context.Context, w writer[T], changes []change[T], sort func(change[T]) needs) error {
-	w.options = ApplyOptions{DryRun: true}
+func rehearse[T object[T]](ctx context.Context, changes []change[T], sort func(change[T]) needs, write func(context.Context, change[T]) error) error {
 	tried := map[needs]bool{}
 	for _, c := range changes {
+		if c.action == Unchanged {
+			continue
+		}
 		if n := sort(c); !tried[n] {
 			tried[n] = true
-			if err := w.write(ctx, c); err != nil {
+			if err := write(ctx, c); err != nil {
 				return err
 			}
 		}
@@ -110,33 +124,22 @@ func rehearse[T object](ctx context.Context, w writer[T], changes []change[T], s
 	return nil
 }
 
-type resource[T object] interface {
-	Get(ctx context.Context, name string, options metav1.GetOptions) (T, error)
-	Create(ctx context.Context, object T, options metav1.CreateOptions) (T, error)
-	Update(ctx context.Context, object T, options metav1.UpdateOptions) (T, error)
-}
-
-type writer[T object] struct {
-	kind     string
-	resource resource[T]
-	options  ApplyOptions
-}
-
-func (w writer[T]) writeAll(ctx context.Context, changes []change[T]) error {
+// each does the work for many items at once. The work on one may include a wait of that length.
+func each[T any](ctx context.Context, items []T, wait time.Duration, work func(context.Context, T) error) error {
 	var (
 		next, failed atomic.Int64
 		running      sync.WaitGroup
 	)
-	errs := make([]error, len(changes))
+	errs := make([]error, len(items))
 	for range workers {
 		running.Go(func() {
 			for ctx.Err() == nil && failed.Load() < maxFailures {
 				i := next.Add(1) - 1
-				if i >= int64(len(changes)) {
+				if i >= int64(len(items)) {
 					return
 				}
-				inHand, cancel := context.WithTimeout(context.WithoutCancel(ctx), objectTimeout)
-				if errs[i] = w.write(inHand, changes[i]); errs[i] != nil {
+				inHand, cancel := context.WithTimeout(context.WithoutCancel(ctx), objectTimeout+wait)
+				if errs[i] = work(inHand, items[i]); errs[i] != nil {
 					failed.Add(1)
 				}
 				cancel()
@@ -147,44 +150,106 @@ func (w writer[T]) writeAll(ctx context.Context, changes []change[T]) error {
 	return errors.Join(errs...)
 }
 
-// write makes one change. If the object is no longer as the plan saw it, the same rules apply to what
-// it is now: someone who was suspended a moment ago stays suspended.
-func (w writer[T]) write(ctx context.Context, c change[T]) error {
-	var dryRun []string
-	if w.options.DryRun {
-		dryRun = []string{metav1.DryRunAll}
+type writer struct {
+	plan   *Plan
+	editor edit.Client
+	done   Done
+
+	mu sync.Mutex
+	// revoking holds the Users and Groups whose lost access may still be in force.
+	revoking []metav1.Object
+}
+
+func (w *writer) user(ctx context.Context, c change[*adminv1.User]) error {
+	editor, store := w.editor, w.editor.ChangeUser
+	if w.plan.inactive(c.after) {
+		editor.Timeout = 0 // The waiting comes after every write, so that it holds up no other leaver.
+		store = editor.Deactivate
 	}
-	name, stale := c.after.GetName(), false
-	var stored T
-	var action Action
-	err := retry.OnError(retry.DefaultRetry, func(err error) bool {
-		stale = apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
-		return stale
-	}, func() (err error) {
-		if stale {
-			if stored, err = w.resource.Get(ctx, name, metav1.GetOptions{}); err != nil {
-				return err
-			}
-			var report batch.Report
-			if c = newChange(stored, &report, c.merge); report.Err() != nil {
-				return errors.New("it changed during the import, and is left as it is")
-			}
-		}
-		switch action = c.action(); action {
-		case Created:
-			stored, err = w.resource.Create(ctx, c.after, metav1.CreateOptions{DryRun: dryRun})
-		case Updated:
-			stored, err = w.resource.Update(ctx, c.after, metav1.UpdateOptions{DryRun: dryRun})
-		case Unchanged:
-			stored = c.before
-		}
-		return err
-	})
-	if err == nil && w.options.Done != nil {
-		err = w.options.Done(ctx, stored, action)
-	}
+	// An earlier run may have stored a change and then failed to see it take effect.
+	unfinished := c.before != nil && w.plan.inactive(c.before) == w.plan.inactive(c.after) && w.plan.unfinished(c.before)
+	result, err := write(ctx, c, unfinished, editor.CreateUser, editor.Roster.AdminV1().Users(c.after.Namespace).Get, store)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", w.kind, name, err)
+		return fmt.Errorf("%s %s: %w", "User", c.after.Name, err)
+	}
+	outcome := Outcome{Object: result.After, Kind: "User", Action: actionOf(result), Applied: result.Applied}
+	if result.Changed {
+		d := userDifference(result.Before, result.After)
+		left := result.Before != nil && !w.plan.inactive(result.Before) && w.plan.inactive(result.After)
+		outcome.Fields, unfinished = d.fields, unfinished || d.takesAway || left
+		if left {
+			outcome.Action = Suspended
+		}
+	}
+	if c.absent && result.Changed {
+		outcome.Fields = append(outcome.Fields, "not in the file")
+	}
+	return w.finish(ctx, outcome, unfinished, c.absent && !result.Changed)
+}
+
+func (w *writer) group(ctx context.Context, c change[*adminv1.Group]) error {
+	result, err := write(ctx, c, false, w.editor.CreateGroup, w.editor.Roster.AdminV1().Groups(c.after.Namespace).Get, w.editor.ChangeGroup)
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", "Group", c.after.Name, err)
+	}
+	d := groupDifference(result.Before, result.After)
+	unfinished := c.before != nil && revocationInDoubt(c.before, c.before.Status.Conditions)
+	return w.finish(ctx, Outcome{result.After, "Group", actionOf(result), d.fields, result.Applied}, unfinished || d.takesAway, false)
+}
+
+func (w *writer) finish(ctx context.Context, outcome Outcome, revoking, quiet bool) error {
+	if revoking {
+		w.mu.Lock()
+		w.revoking = append(w.revoking, outcome.Object)
+		w.mu.Unlock()
+	}
+	if w.done == nil || quiet {
+		return nil
+	}
+	if err := w.done(ctx, outcome); err != nil {
+		return fmt.Errorf("%s %s: %w", outcome.Kind, outcome.Object.GetName(), err)
 	}
 	return nil
+}
+
+func actionOf[T object[T]](result edit.Result[T]) Action {
+	switch {
+	case result.Before == nil:
+		return Created
+	case result.Changed:
+		return Updated
+	}
+	return Unchanged
+}
+
+// write makes one change. If the object is no longer as the plan saw it, the same rules apply to what
+// it is now: someone who was suspended a moment ago stays suspended.
+func write[T object[T]](
+	ctx context.Context, c change[T], evenUnchanged bool,
+	create func(context.Context, T) (T, error),
+	get func(context.Context, string, metav1.GetOptions) (T, error),
+	store func(context.Context, T, func(T) error) (edit.Result[T], error),
+) (edit.Result[T], error) {
+	current := c.before
+	switch {
+	case c.action == Unchanged && !evenUnchanged:
+		return edit.Result[T]{Before: current, After: current}, nil
+	case c.action == Created:
+		created, err := create(ctx, c.after)
+		if !apierrors.IsAlreadyExists(err) {
+			return edit.Result[T]{After: created, Changed: true}, err
+		}
+		if current, err = get(ctx, c.after.GetName(), metav1.GetOptions{}); err != nil {
+			return edit.Result[T]{}, err
+		}
+	}
+	return store(ctx, current, func(latest T) error {
+		var report batch.Report
+		merged := c.merge(latest, &report)
+		if report.Err() != nil {
+			return errors.New("it changed during the import, and is left as it is")
+		}
+		merged.DeepCopyInto(latest)
+		return nil
+	})
 }

@@ -6,14 +6,21 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	kubefake "k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
+	"github.com/kuberoster/roster/pkg/identity/edit"
 )
+
+func editor(client *fake.Clientset, mode edit.Mode) edit.Client {
+	return edit.Client{Kube: kubefake.NewClientset(), Roster: client, Now: func() time.Time { return now }, Mode: mode}
+}
 
 // The plan is made against an empty namespace, and jo appears before it is written.
 func TestTheRulesHoldForAUserWhoAppearsMeanwhile(t *testing.T) {
@@ -23,8 +30,9 @@ func TestTheRulesHoldForAUserWhoAppearsMeanwhile(t *testing.T) {
 	} {
 		user := cluster(jo("email: jo@a.b, isActive: false")).Users["jo"]
 		user.Namespace = "ns"
-		client := fake.NewSimpleClientset(user).AdminV1()
-		err := NewPlan(read(t, file, ReadOptions{}), Existing{}, Rules{Namespace: "ns", Now: now}).Apply(t.Context(), client, ApplyOptions{})
+		clientset := fake.NewSimpleClientset(user)
+		client := clientset.AdminV1()
+		err := NewPlan(read(t, file, ReadOptions{}), Existing{}, Rules{Namespace: "ns", Now: now}).Apply(t.Context(), editor(clientset, edit.Store), nil)
 		if got := describe(must(client.Users("ns").Get(t.Context(), "jo", metav1.GetOptions{}))); got != want || (err == nil) != strings.Contains(want, "|Jo|") {
 			t.Errorf("%q gave %s, %v; want %s", file, got, err, want)
 		}
@@ -43,7 +51,7 @@ func TestApplyStops(t *testing.T) {
 		client.PrependReactor("create", "users", func(clienttesting.Action) (bool, runtime.Object, error) {
 			return true, nil, apierrors.NewServiceUnavailable("down")
 		})
-		err := plan.Apply(t.Context(), client.AdminV1(), ApplyOptions{DryRun: true})
+		err := plan.Apply(t.Context(), editor(client, edit.ServerDryRun), nil)
 		if wantText(t, fmt.Sprint(err), "User u0: down"); len(client.Actions()) > maxFailures+workers {
 			t.Errorf("made %d requests", len(client.Actions()))
 		}
@@ -53,12 +61,12 @@ func TestApplyStops(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		var done atomic.Int64
-		err := plan.Apply(ctx, client.AdminV1(), ApplyOptions{DryRun: true, Done: func(ctx context.Context, _ metav1.Object, _ Action) error {
+		err := plan.Apply(ctx, editor(client, edit.ServerDryRun), func(ctx context.Context, _ Outcome) error {
 			if interrupt(); ctx.Err() == nil {
 				done.Add(1)
 			}
 			return nil
-		}})
+		})
 		if wantText(t, fmt.Sprint(err), "canceled"); done.Load() > workers || int(done.Load()) != len(client.Actions()) {
 			t.Errorf("finished %d of %d objects", done.Load(), len(client.Actions()))
 		}

@@ -4,10 +4,11 @@ package importing
 import (
 	"bufio"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"os"
-	"slices"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,7 +17,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/importer"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
-	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/cli/importer/people"
 )
 
 type options struct {
@@ -25,6 +26,11 @@ type options struct {
 	rules  importer.Rules
 	dryRun cli.DryRun
 	output string
+	wait   cli.Wait
+
+	columns           []string
+	maxLeavers        int
+	handOver, inherit bool
 }
 
 // NewCommand returns "import".
@@ -37,25 +43,40 @@ func NewCommand(env *cli.Env) *cobra.Command {
 KubeUser or rbac-manager. FILE may be - for standard input.
 
 A list is CSV, TSV or xlsx: an export of Entra ID, Google Workspace or Okta, or any of the columns
-username, nickname, email, tel, is_admin, is_active, groups and expires. A date with no offset is in UTC,
-and one with no time includes that day.
+username, employee_id, nickname, email, tel, is_active, groups and expires. A date with no offset is in
+UTC, and one with no time includes that day.
 
 The whole file is checked before anything is written. Importing again changes only what the file
-carries, and deletes nobody.`,
+carries, and deletes nobody. With --sync, people who were on the list and are no longer in the file are
+suspended, and memberships that it no longer lists end.`,
 		Example: `  kubectl roster import people.xlsx --group staff --invite > links.csv
+  kubectl roster import february.xlsx --sync --column 'Team=groups' --dry-run
   kubectl roster import people.csv --dry-run -o yaml > users.yaml
   kubectl get users.klum.cattle.io -o yaml | kubectl roster import -`,
 		Args: cli.Args("FILE"),
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("max-leavers") {
+				o.rules.MaxLeavers = &o.maxLeavers
+			}
+			return o.run(cmd.Context(), args[0])
+		},
 	}
 	flags := cmd.Flags()
+	flags.BoolVar(&o.rules.Sync, "sync", false, "Suspend the list's people who are not in the file, and end the memberships that it no longer gives")
+	flags.StringVar(&o.rules.List, "list", "", "The list that the file is, such as staff (default: the one that most of its people are on)")
+	flags.IntVar(&o.maxLeavers, "max-leavers", 0, "The most people whom --sync may suspend (default: a tenth of the list, or 3 of a short one)")
+	flags.StringArrayVar(&o.columns, "column", nil, "What a column means, as 'TITLE=FIELD'; FIELD may be ignore. May be repeated")
 	flags.StringSliceVar(&o.read.Groups, "group", nil, "Add everyone in the file to this Group; may be repeated")
 	flags.BoolVar(&o.rules.Invite, "invite", false, "Print a CSV of invite links for the new people")
 	flags.BoolVar(&o.rules.Reactivate, "reactivate", false, "Bring back people in the file who are suspended or have expired")
+	flags.BoolVar(&o.rules.Extend, "extend", false, "Take the file's end date even where someone has set an earlier one")
+	flags.BoolVar(&o.inherit, "inherit-bindings", false, "Create Users even if bindings made by hand still give access to their names")
+	flags.BoolVar(&o.handOver, "hand-over", false, "Import nothing: give the fields that imports own to the tool that now applies the file's manifests")
 	flags.BoolVar(&o.rules.Adopt, "adopt", false, "Take an existing User for the file's person of that name, even if nothing else matches")
 	flags.StringVar(&o.read.Encoding, "encoding", "", "The encoding of a text with no byte order mark, such as windows-1252 or gbk (default: UTF-8)")
 	flags.StringVar(&o.read.Sheet, "sheet", "", "The sheet to read, if several in a workbook list people")
 	o.dryRun.AddFlag(cmd)
+	cli.AddWaitFlags(cmd, &o.wait)
 	cli.AddOutputFlag(cmd, &o.output, cli.FormatYAML, cli.FormatJSON)
 	flags.Lookup("output").Usage = "With --dry-run, print manifests and use no cluster: yaml or json"
 	return cmd
@@ -67,6 +88,16 @@ func (o *options) validate() error {
 		return cli.Usagef("-o prints manifests instead of importing, so it needs --dry-run")
 	case o.rules.Invite && o.dryRun.On():
 		return cli.Usagef("--invite needs Users that exist, so it cannot go with --dry-run")
+	case (o.rules.Sync || o.handOver) && (o.output != "" || o.dryRun == cli.DryRunClient):
+		return cli.Usagef("--sync and --hand-over compare the file with the cluster, so they cannot go with -o or --dry-run=client")
+	case o.handOver && (o.rules.Sync || o.rules.Invite):
+		return cli.Usagef("--hand-over imports nothing, so it cannot go with --sync or --invite")
+	case o.rules.MaxLeavers != nil && (!o.rules.Sync || o.maxLeavers < 0):
+		return cli.Usagef("--max-leavers needs --sync, and a number from 0")
+	}
+	var err error
+	if o.read.Columns, err = people.ParseChoices(o.columns); err != nil {
+		return cli.Usagef("%w", err)
 	}
 	for _, group := range o.read.Groups {
 		if !validation.IsName(group) {
@@ -89,6 +120,9 @@ func (o *options) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	if o.rules.Sync && !b.IsList {
+		return errors.New("--sync is for a list of people, and the file holds manifests")
+	}
 	if o.output == "" && o.dryRun != cli.DryRunClient {
 		return o.apply(ctx, b)
 	}
@@ -106,6 +140,7 @@ func (o *options) readFile(path string) (*batch.Batch, error) {
 	if path == "-" {
 		return importer.Read(o.env.In, o.read)
 	}
+	o.rules.FileName = strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "")
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -138,56 +173,4 @@ func (o *options) print(objects []runtime.Object) error {
 		}
 	}
 	return out.Flush()
-}
-
-func (o *options) apply(ctx context.Context, b *batch.Batch) error {
-	clients, err := o.env.Clients()
-	if err != nil {
-		return err
-	}
-	if o.rules.Namespace, err = o.env.Namespace(ctx); err != nil {
-		return err
-	}
-	if err := o.warnOfTenancy(ctx, b); err != nil {
-		return err
-	}
-	var issuer *invite.Issuer
-	if o.rules.Invite {
-		if issuer, err = invite.NewIssuer(ctx, clients.Kube.CoreV1(), o.rules.Namespace); err != nil {
-			return err
-		}
-	}
-	existing, err := importer.List(ctx, clients.Roster.AdminV1(), o.rules.Namespace)
-	if err != nil {
-		return err
-	}
-	plan := importer.NewPlan(b, existing, o.rules)
-	if err := plan.Err(); err != nil {
-		return err
-	}
-	o.notify(&plan.Report)
-	for _, user := range plan.Returning() {
-		if err := clients.DeleteLeftoverAccount(ctx, user, o.dryRun); err != nil {
-			return fmt.Errorf("nothing was imported: %w", err)
-		}
-	}
-
-	progress := newProgress(o.env, plan.Len(), issuer, o.dryRun)
-	err = plan.Apply(ctx, clients.Roster.AdminV1(), importer.ApplyOptions{DryRun: o.dryRun.On(), Done: progress.done})
-	started := progress.finish()
-	if err != nil && started && !o.dryRun.On() {
-		return fmt.Errorf("the import is not complete; it is safe to run it again:\n%w", err)
-	}
-	return err
-}
-
-func (o *options) warnOfTenancy(ctx context.Context, b *batch.Batch) error {
-	directory, err := o.env.Directory(ctx)
-	if err != nil || directory == o.rules.Namespace {
-		return err
-	}
-	if len(b.Groups) > 0 || slices.ContainsFunc(b.Users, func(u batch.User) bool { return len(u.Grants) > 0 || u.Admin != nil && *u.Admin }) {
-		o.env.Notef("notice: %s is not the directory, so isAdmin and grants beyond that namespace will give nothing", o.rules.Namespace)
-	}
-	return nil
 }

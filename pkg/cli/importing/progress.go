@@ -1,9 +1,8 @@
 package importing
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
@@ -22,29 +20,28 @@ import (
 	"github.com/kuberoster/roster/pkg/safetext"
 )
 
-// progress follows the objects as they are written: it counts them, and invites the new people.
+// progress follows the objects as they are written: it shows each change, and invites the new people.
 type progress struct {
 	env    *cli.Env
-	issuer *invite.Issuer
 	dryRun cli.DryRun
+	// links is nil unless people are invited. Standard output is then their CSV, and out is standard error.
+	links *cli.Links
+	out   io.Writer
 
-	mu      sync.Mutex
-	bar     *progressbar.ProgressBar
-	counts  [importer.Unchanged + 1]int
-	links   *csv.Writer
-	invited int
+	mu     sync.Mutex
+	bar    *progressbar.ProgressBar
+	counts [importer.Suspended + 1]int
 }
 
 func newProgress(env *cli.Env, total int, issuer *invite.Issuer, dryRun cli.DryRun) *progress {
-	p := &progress{env: env, issuer: issuer, dryRun: dryRun, links: csv.NewWriter(env.Out)}
+	p := &progress{env: env, dryRun: dryRun, out: env.Out}
+	if issuer != nil {
+		p.links, p.out = env.NewLinks(issuer), env.ErrOut
+	}
 	// Lines on the same terminal would tear the bar, and show progress by themselves.
-	if listing := issuer != nil || dryRun.On(); isTerminal(env.ErrOut) && (!listing || !isTerminal(env.Out)) {
+	if isTerminal(env.ErrOut) && !isTerminal(p.out) {
 		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(env.ErrOut), progressbar.OptionShowCount(),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-	}
-	if issuer != nil {
-		cli.MakePrivate(env.Out)
-		_ = p.links.Write([]string{"username", "nickname", "email", "link", "expires"}) // The next Flush reports a failure.
 	}
 	return p
 }
@@ -54,44 +51,31 @@ func isTerminal(out io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (p *progress) done(ctx context.Context, object metav1.Object, action importer.Action) error {
-	user, isUser := object.(*adminv1.User)
+func (p *progress) done(ctx context.Context, outcome importer.Outcome) error {
+	p.show(outcome)
+	user, isUser := outcome.Object.(*adminv1.User)
+	if p.links == nil || !isUser || user.Annotations[importer.AnnotationInvite] == "" {
+		return nil
+	}
+	return p.links.Invite(ctx, user)
+}
+
+func (p *progress) show(outcome importer.Outcome) {
 	p.mu.Lock()
-	p.counts[action]++
+	defer p.mu.Unlock()
+	p.counts[outcome.Action]++
+	if outcome.Action != importer.Unchanged {
+		fields := cmp.Or(strings.Join(outcome.Fields, "; "), "the import's own annotations")
+		line := fmt.Sprintf("%s/%s %s%s: %s", strings.ToLower(outcome.Kind), outcome.Object.GetName(), outcome.Action, p.dryRun.Suffix(), fields)
+		fmt.Fprintln(p.out, safetext.Line(line))
+	}
+	for _, applied := range outcome.Applied {
+		p.env.Notef("Warning: %s applies %s of %s from a manifest. Change it there too, or the next apply may undo this.",
+			applied.Manager, applied.Field, outcome.Object.GetName())
+	}
 	if p.bar != nil {
 		_ = p.bar.Add(1)
 	}
-	if p.dryRun.On() && action != importer.Unchanged {
-		kind := "group"
-		if isUser {
-			kind = "user"
-		}
-		fmt.Fprintf(p.env.Out, "%s/%s %s%s\n", kind, object.GetName(), action, p.dryRun.Suffix())
-	}
-	p.mu.Unlock()
-	if p.issuer == nil || !isUser || user.Annotations[importer.AnnotationInvite] == "" || user.Spec.Password != nil {
-		return nil
-	}
-	return p.invite(ctx, user)
-}
-
-// invite prints each link as soon as it exists, since it cannot be shown again.
-func (p *progress) invite(ctx context.Context, user *adminv1.User) error {
-	link, err := p.issuer.Invite(ctx, user, invite.KeepPending, p.env.Now())
-	if errors.Is(err, invite.ErrInactive) || errors.Is(err, invite.ErrPending) || errors.Is(err, invite.ErrEnrolled) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("inviting: %w", err)
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_ = p.links.Write([]string{user.Name, safetext.Cell(user.Spec.Nickname), safetext.Cell(user.Spec.Email), link.Link, link.Expires.UTC().Format(time.RFC3339)})
-	if p.links.Flush(); p.links.Error() != nil {
-		return fmt.Errorf("the link is lost; make another with kubectl roster invite: %w", p.links.Error())
-	}
-	p.invited++
-	return nil
 }
 
 // finish prints the counts, and reports whether any object was reached.
@@ -99,19 +83,18 @@ func (p *progress) finish() bool {
 	if p.bar != nil {
 		_ = p.bar.Finish()
 	}
-	p.links.Flush()
+	var parts []string
+	for action, count := range p.counts {
+		if count > 0 || importer.Action(action) != importer.Suspended {
+			parts = append(parts, fmt.Sprintf("%d %s", count, importer.Action(action)))
+		}
+	}
+	if p.links != nil {
+		parts = append(parts, fmt.Sprintf("%d invited", p.links.Close()))
+	}
 	if p.counts == [len(p.counts)]int{} {
 		return false
 	}
-	var parts []string
-	for action, count := range p.counts {
-		parts = append(parts, fmt.Sprintf("%d %s", count, importer.Action(action)))
-	}
-	summary := strings.Join(parts, ", ") + p.dryRun.Suffix()
-	if p.issuer != nil { // Standard output is the CSV.
-		p.env.Notef("%s, %d invited", summary, p.invited)
-	} else {
-		fmt.Fprintln(p.env.Out, summary)
-	}
+	fmt.Fprintln(p.out, strings.Join(parts, ", ")+p.dryRun.Suffix())
 	return true
 }

@@ -21,16 +21,25 @@ func Commands(env *cli.Env) []*cobra.Command {
 }
 
 func inviteCommand(env *cli.Env) *cobra.Command {
-	var reset bool
+	var reset, all bool
+	var group string
 	cmd := &cobra.Command{
-		Use:   "invite NAME",
+		Use:   "invite (NAME | --all [--group G])",
 		Short: "Print a single-use link with which a person sets up their own login",
 		Long: "Print a single-use link, good for 72 hours, with which a person sets up a passkey, a provider or a password.\n" +
 			"It replaces any earlier link. Whoever holds it can become the User, so send it to an address that you know is theirs.",
-		Example:           "  kubectl roster invite alice\n  kubectl roster invite alice --reset",
-		Args:              cli.Args("NAME"),
+		Example:           "  kubectl roster invite alice\n  kubectl roster invite alice --reset\n  kubectl roster invite --all > links.csv",
+		Args:              cli.Args("[NAME]"),
 		ValidArgsFunction: cli.CompleteArgs(env.UserNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case all && len(args) == 0 && !reset:
+				return inviteAll(cmd.Context(), env, group)
+			case all || group != "":
+				return cli.Usagef("--all takes no NAME and no --reset, and --group needs --all")
+			case len(args) == 0:
+				return cli.Usagef("NAME is missing")
+			}
 			user, clients, err := env.User(cmd.Context(), args[0])
 			if err != nil {
 				return err
@@ -63,6 +72,8 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&all, "all", false, "Print a CSV of links for every person who has no way to sign in and no link that still works")
+	cmd.Flags().StringVar(&group, "group", "", "With --all, only the members of this Group")
 	cmd.Flags().BoolVar(&reset, "reset", false, "For a forgotten password or a lost device: erase the password, authenticator, passkeys and links, and end every session")
 	return cmd
 }

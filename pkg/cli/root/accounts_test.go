@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	kubefake "k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/rest"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/ptr"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -29,7 +30,12 @@ type fakeCluster struct{ *cli.Clients }
 
 func newFakeCluster(user *adminv1.User, objects ...runtime.Object) fakeCluster {
 	objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: directory}})
-	return fakeCluster{&cli.Clients{Config: &rest.Config{}, Kube: kubefake.NewClientset(objects...), Roster: rosterfake.NewSimpleClientset(user)}}
+	roster := rosterfake.NewSimpleClientset(user)
+	// A fake would store a dry run.
+	roster.PrependReactor("patch", "users", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		return len(action.(clienttesting.PatchActionImpl).PatchOptions.DryRun) > 0, user, nil
+	})
+	return fakeCluster{&cli.Clients{Config: &rest.Config{}, Kube: kubefake.NewClientset(objects...), Roster: roster}}
 }
 
 // run returns the path of a file that holds standard output, and was open to others before.

@@ -2,8 +2,10 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +23,10 @@ var ErrTooMany = errors.New("the file has more than 100,000 rows or objects; spl
 type Batch struct {
 	Users  []User
 	Groups []Group
+	// IsList is set for a table of people, as opposed to another tool's manifests.
+	IsList bool
+	// HasGroups is set if the table has a column of Groups, so that an empty cell means none.
+	HasGroups bool
 	Report
 }
 
@@ -31,6 +37,8 @@ type User struct {
 	Name  string
 	// Address is the sign-in address that Name was cut from. Two people's addresses can give one name.
 	Address string
+	// ID is the employee ID, which outlasts a change of name or address.
+	ID string
 	// Origin is set if the User comes from another tool's manifest.
 	Origin Origin
 	// Bot is set for what is known not to be a person.
@@ -41,7 +49,20 @@ type User struct {
 	Inactive             bool
 	Expiry               *Expiry
 	Groups               []string
-	Grants               []adminv1.Grant
+	// Extra are the Groups that --group adds. They are not the file's, so a sync never ends them.
+	Extra  []string
+	Grants []adminv1.Grant
+}
+
+// AllGroups returns Groups and Extra.
+func (u *User) AllGroups() []string { return slices.Concat(u.Groups, u.Extra) }
+
+// IDKey returns what two IDs are compared by. A spreadsheet turns 0042 into 42, or 42.0.
+func IDKey(id string) string {
+	if id == "" {
+		return ""
+	}
+	return cmp.Or(strings.TrimLeft(strings.TrimSuffix(strings.ToLower(id), ".0"), "0"), "0")
 }
 
 // Expiry is when a User ends.
@@ -111,9 +132,18 @@ func (r *Report) Notef(where, format string, args ...any) {
 func (r *Report) Notices() []string {
 	var lines []string
 	for _, notice := range r.notices {
-		lines = append(lines, strings.Join(r.places[notice], ", ")+": "+notice)
+		lines = append(lines, Few(r.places[notice])+": "+notice)
 	}
 	return lines
+}
+
+// Few lists the first few items, and counts the rest.
+func Few(items []string) string {
+	const most = 20
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
 }
 
 // Err returns every problem in one error, or nil.

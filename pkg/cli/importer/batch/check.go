@@ -20,12 +20,18 @@ func (b *Batch) Check() {
 		g.Where = ""
 		return where, g.Name, g
 	})
+	ids := map[string]string{}
 	for _, u := range b.Users {
+		if key := IDKey(u.ID); ids[key] != "" {
+			b.Refusef(ids[key]+" and "+u.Where, "they differ, and both have the employee ID %q; remove one", u.ID)
+		} else if key != "" {
+			ids[key] = u.Where
+		}
 		if account.Reserved(u.Name) {
 			b.Refusef(u.Where, "the name %q belongs to Kubernetes", u.Name)
 		}
 		spec := adminv1.UserSpec{Nickname: u.Nickname, Email: u.Email, Tel: u.Tel, Grants: u.Grants}
-		for _, group := range u.Groups {
+		for _, group := range u.AllGroups() {
 			spec.Groups = append(spec.Groups, adminv1.Membership{Name: group})
 		}
 		b.Refuse(u.Where, validation.UserSpec(&spec)...)

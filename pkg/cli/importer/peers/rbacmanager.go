@@ -51,8 +51,14 @@ func (r *reader) rbacDefinition(where string, manifest []byte) {
 	if !ok {
 		return
 	}
+	seen := map[string]int{}
 	for _, binding := range definition.Bindings {
 		object := definition.Metadata.Name + "/" + binding.Name
+		// rbac-manager lets bindings share a name. Each keeps its own subjects and roles.
+		if seen[binding.Name]++; seen[binding.Name] > 1 {
+			object += fmt.Sprintf("#%d", seen[binding.Name])
+			r.Notef(where, "several bindings are named %.80q, so their Groups are numbered; keep them in this order", binding.Name)
+		}
 		group := batch.Group{
 			Where:  fmt.Sprintf("binding %.80s of %s", binding.Name, where),
 			Name:   strings.Trim(notInName.ReplaceAllString(strings.ToLower(object), "-"), "-"),

@@ -2,15 +2,11 @@ package people
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 )
 
 type field int
@@ -20,6 +16,7 @@ const (
 	username
 	// user is the login in most lists, and the full name in those that have a login too, as Okta's do.
 	user
+	id
 	nickname
 	firstName
 	lastName
@@ -34,45 +31,27 @@ const (
 	password
 	// unclear is Entra ID's [accountEnabled] under a label that is not known. Its template inverts the value.
 	unclear
+	ignored
 	fields
 )
 
-// spellings maps headers to fields, without regard to case, spaces or punctuation. Where several
-// columns give one text, the first one here with a value wins.
-var spellings = [fields][]string{
-	username:  {"username", "login", "login name", "user login", "okta username", "userPrincipalName", "UPN"},
-	user:      {"user"},
-	nickname:  {"nickname", "display name", "full name", "name"},
-	firstName: {"first name", "given name"},
-	lastName:  {"last name", "surname", "family name"},
-	email:     {"email", "email address", "primary email", "mail", "work email", "user email"},
-	tel: {
-		"tel", "phone", "phone number", "telephone", "mobile", "mobile phone", "mobile number", "primary phone",
-		"work phone", "telephoneNumber", "office phone", "business phones",
-	},
-	admin:   {"is_admin", "admin", "administrator", "cluster admin"},
-	active:  {"is_active", "active", "enabled", "is enabled", "account enabled"},
-	blocked: {"block sign in", "block credential", "blocked", "suspended", "is suspended", "disabled", "is disabled", "inactive", "deactivated", "archived"},
-	status:  {"status", "user status", "account status", "new status"},
-	groups:  {"groups", "group"},
-	expires: {"expires", "expires at", "expires on", "expiry", "expiry date", "expiration", "expiration date", "end date", "valid until"},
-}
-
-// column is a column of the file that has a meaning.
+// column is a column of the file.
 type column struct {
 	index, rank int
 	field       field
-	// title is empty unless the header's cell is a known word. In a file with no header, a person's row
-	// can pass for one, and any other cell of it may be a password.
+	// title is what messages call the column. In a file with no header a person's row can pass for one,
+	// and may hold a password. So until the header is certain, this is a known word or "column 3".
 	title string
 	// key tells "Phone (work)" from "Phone (home)". It is never printed.
 	key string
+	// chosen means that --column gave the field.
+	chosen bool
 }
 
 var (
 	known = func() map[string]column {
 		columns := map[string]column{}
-		for f, titles := range spellings {
+		for f, titles := range spellings[:ignored] {
 			for rank, title := range titles {
 				columns[fold(title)] = column{field: field(f), rank: rank}
 			}
@@ -82,19 +61,9 @@ var (
 	// remark is what exports add to a title: "Password [Required]", "Name [displayName] Required", "user.login".
 	remark    = regexp.MustCompile(`(?i)\[.*|\(.*\)|^(user|profile)\.`)
 	attribute = regexp.MustCompile(`\[(\w+)\]`)
-	secret    = regexp.MustCompile(`passw|^pwd$|^pass$|passphrase|secret`)
+	secret    = regexp.MustCompile(`passw|^pwd$|^pass$|passphrase|secret|kennwort|motdepasse|contrasena|密码`)
 	anAddress = regexp.MustCompile(`^\S+@\S+\.\S+$`)
 )
-
-// fold keeps a word's letters and digits, in lower case.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, norm.NFKC.String(text))
-}
 
 func recognize(title string) column {
 	word := remark.ReplaceAllString(title, "")
@@ -104,11 +73,12 @@ func recognize(title string) column {
 		return column{}
 	}
 	// Entra ID translates the label, but not the attribute after it.
-	if match := attribute.FindStringSubmatch(title); match != nil && label.field == unknown {
-		switch c := known[fold(match[1])]; c.field {
-		case active:
+	if match := attribute.FindStringSubmatch(title); match != nil && label.field != blocked {
+		switch c := known[fold(match[1])]; {
+		case c.field == label.field:
+		case c.field == active:
 			return column{field: unclear, title: match[0]}
-		case username, nickname, firstName, lastName, email, tel:
+		case c.field >= username && c.field <= tel && c.field != user:
 			c.title = match[0]
 			return c
 		}
@@ -121,15 +91,76 @@ func recognize(title string) column {
 	return label
 }
 
+// Choices are the values of --column: what the person says that a column means.
+type Choices []choice
+
+type choice struct {
+	title string
+	field field
+}
+
+// ParseChoices reads values such as "Team=groups". A title may also be a number, as in "column 3=ignore".
+func ParseChoices(values []string) (Choices, error) {
+	var names []string
+	byName := map[string]field{}
+	for f, titles := range spellings {
+		if len(titles) > 0 && field(f) != user {
+			names, byName[fold(titles[0])] = append(names, titles[0]), field(f)
+		}
+	}
+	var choices Choices
+	for _, value := range values {
+		i := strings.LastIndex(value, "=")
+		name := fold(value[i+1:])
+		c := choice{title: strings.TrimSpace(value[:max(i, 0)]), field: cmp.Or(byName[name], map[string]field{"id": id}[name])}
+		if c.title == "" || c.field == unknown {
+			return nil, fmt.Errorf("--column %q must be TITLE=FIELD, where FIELD is one of %s", value, strings.Join(names, ", "))
+		}
+		if slices.ContainsFunc(choices, func(earlier choice) bool { return earlier.names(c.title) }) {
+			return nil, fmt.Errorf("--column names %q twice", c.title)
+		}
+		choices = append(choices, c)
+	}
+	return choices, nil
+}
+
+func (c choice) names(title string) bool {
+	return cmp.Or(fold(c.title), c.title) == cmp.Or(fold(title), title)
+}
+
+// Score is a table.Score: the header is the row that names the most fields, a source of names among them.
+// A row with an email address in it is a person.
+func (cs Choices) Score(cells []string) int {
+	l, score := cs.layout(cells, false), 0
+	if len(l[username])+len(l[email]) == 0 || slices.ContainsFunc(cells, anAddress.MatchString) {
+		return 0
+	}
+	for _, columns := range l[username:password] {
+		score += min(len(columns), 1)
+	}
+	return score
+}
+
 // layout lists each field's columns, the preferred one first.
 type layout [fields][]column
 
-func newLayout(header []string) layout {
+func numbered(index int) string { return "column " + strconv.Itoa(index+1) }
+
+// layout heeds a choice by number only in the header: any row would match it.
+func (cs Choices) layout(titles []string, isHeader bool) layout {
 	var l layout
-	for i, title := range header {
+	for i, title := range titles {
+		var c column
 		if title != "" {
-			c := recognize(title)
-			c.index, c.key = i, fold(title)
+			c = recognize(title)
+		}
+		for _, choice := range cs {
+			if choice.names(title) || isHeader && choice.names(numbered(i)) {
+				c = column{field: choice.field, rank: -1, title: choice.title, chosen: true}
+			}
+		}
+		if title != "" || isHeader {
+			c.index, c.key, c.title = i, fold(title), cmp.Or(c.title, numbered(i))
 			l[c.field] = append(l[c.field], c)
 		}
 	}
@@ -143,49 +174,4 @@ func newLayout(header []string) layout {
 	}
 	l[user] = nil
 	return l
-}
-
-// Score is a table.Score: the header is the row that names the most fields, a source of names among them.
-// A row with an email address in it is a person.
-func Score(cells []string) int {
-	l, score := newLayout(cells), 0
-	if len(l[username])+len(l[email]) == 0 || slices.ContainsFunc(cells, anAddress.MatchString) {
-		return 0
-	}
-	for _, columns := range l[username:password] {
-		score += min(len(columns), 1)
-	}
-	return score
-}
-
-// check reports the columns that are left out or in doubt.
-func (l *layout) check(where string, report *batch.Report) {
-	titles := func(f field) string {
-		var list []string
-		for _, c := range l[f] {
-			list = append(list, cmp.Or(c.title, "column "+strconv.Itoa(c.index+1)))
-		}
-		return strings.Join(list, ", ")
-	}
-	if len(l[password]) > 0 {
-		report.Notef(where, "passwords are never imported (people choose theirs by invite), so this is ignored: %s", titles(password))
-	}
-	if len(l[unknown]) > 0 {
-		report.Notef(where, "not imported, since the title is not known: %s", titles(unknown))
-	}
-	if len(l[unclear]) > 0 {
-		report.Refusef(where, `yes in the column %q could mean active or blocked; rename it to "is_active" or "blocked"`, titles(unclear))
-	}
-	for _, f := range []field{admin, expires} {
-		if len(l[f]) > 1 {
-			report.Refusef(where, "more than one column gives %s (%s); keep one", spellings[f][0], titles(f))
-		}
-	}
-	for _, f := range []field{username, nickname, email, tel} {
-		for i := 1; i < len(l[f]); i++ {
-			if l[f][i-1].key == l[f][i].key {
-				report.Refusef(where, "there are two columns named %q; keep one", l[f][i].title)
-			}
-		}
-	}
 }

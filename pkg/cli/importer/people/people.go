@@ -5,6 +5,7 @@ package people
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +17,13 @@ import (
 )
 
 // ErrNoNames stands in for table.ErrNoHeader. It quotes no row, since one may hold a password.
-var ErrNoNames = errors.New(`there is no column to take a name from: the file needs a header row with "username", "login", "userPrincipalName" or "email"`)
+var ErrNoNames = errors.New(`there is no column to take a name from: the file needs a header row with "username", "login", "userPrincipalName" or "email", or --column 'TITLE=username'`)
 
 // Read adds the table's people, and its problems, to the batch.
-func Read(t *table.Table, now time.Time, b *batch.Batch) {
-	r := reader{table: t, layout: newLayout(t.Header.Cells), now: now, report: &b.Report}
-	r.layout.check(place(t.Header), r.report)
+func Read(t *table.Table, choices Choices, now time.Time, b *batch.Batch) {
+	r := reader{table: t, layout: choices.layout(t.Header.Cells, true), now: now, report: &b.Report}
+	r.checkHeader(choices)
+	b.IsList, b.HasGroups = true, len(r.layout[groups]) > 0
 	if _, offset := now.Zone(); offset != 0 && len(r.layout[expires]) > 0 {
 		b.Notef(place(t.Header), "dates with no offset are read in UTC, not in your time zone")
 	}
@@ -86,11 +88,11 @@ func (r *reader) isPerson() bool {
 }
 
 // values calls parse for each of a field's cells that has a value, and records what it refuses.
-func (r *reader) values(f field, parse func(text string) error) {
+func (r *reader) values(f field, parse func(c column, text string) error) {
 	for _, c := range r.layout[f] {
 		text, err := clean(r.row.Cell(c.index), f)
 		if err == nil && text != "" {
-			err = parse(text)
+			err = parse(c, text)
 		}
 		if err != nil {
 			r.report.Refusef(r.where, "%s: %v", c.title, err)
@@ -100,7 +102,7 @@ func (r *reader) values(f field, parse func(text string) error) {
 
 // text returns the value of a field's best column, passed through parse if that is not nil.
 func (r *reader) text(f field, parse func(string) (string, error)) (value string) {
-	r.values(f, func(text string) (err error) {
+	r.values(f, func(_ column, text string) (err error) {
 		switch {
 		case value != "":
 		case parse == nil:
@@ -114,38 +116,49 @@ func (r *reader) text(f field, parse func(string) (string, error)) (value string
 }
 
 func (r *reader) person() batch.User {
-	p := batch.User{Where: r.where, Email: r.text(email, parseEmail), Tel: r.text(tel, parseTel)}
+	p := batch.User{Where: r.where, Email: r.text(email, parseEmail), Tel: r.text(tel, unrounded), ID: r.text(id, parseID)}
 	p.Nickname = r.text(nickname, nil)
 	if p.Nickname == "" {
 		p.Nickname = strings.TrimSpace(r.text(firstName, nil) + " " + r.text(lastName, nil))
 	}
 	r.name(&p)
 
-	r.values(admin, func(text string) error {
+	r.values(admin, func(_ column, text string) error {
 		yes, err := parseYesNo(text)
 		p.Admin = &yes
 		return err
 	})
 	// Whichever column says that someone is out has the last word.
 	for _, f := range []field{active, blocked, status} {
-		r.values(f, func(text string) error {
+		r.values(f, func(_ column, text string) error {
 			in, err := parseActive(text, f)
 			p.Inactive = p.Inactive || !in
 			return err
 		})
 	}
-	r.values(groups, func(text string) error {
-		for _, group := range strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return strings.ContainsRune(",;|，；、", c) }) {
-			if group = strings.TrimSpace(group); group != "" {
-				p.Groups = append(p.Groups, group)
+	r.values(groups, func(c column, text string) error {
+		for _, group := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(",;|，；、", r) }) {
+			if group = strings.TrimSpace(group); group == "" {
+				continue
 			}
+			// Unless told, "web ops" could be one Group or two.
+			if c.chosen {
+				group = groupName(group)
+			} else if !validation.IsName(group) && validation.IsName(groupName(group)) {
+				return fmt.Errorf("%.80q cannot name a Group; put ; between several, or pass %s to read it as %.80s", group, flag(r.table.Header.Cell(c.index), groups), groupName(group))
+			}
+			p.Groups = append(p.Groups, group)
 		}
 		return nil
 	})
 	slices.Sort(p.Groups)
 	p.Groups = slices.Compact(p.Groups)
-	r.values(expires, func(text string) (err error) {
-		p.Expiry, err = parseExpiry(text, r.table.Epoch, r.now)
+	// Of several ends, such as a contract's and a termination, the earliest counts.
+	r.values(expires, func(_ column, text string) error {
+		end, err := parseExpiry(text, r.table.Epoch, r.now)
+		if err == nil && (p.Expiry == nil || p.Expiry.At == nil || end.At.Before(p.Expiry.At)) {
+			p.Expiry = end
+		}
 		return err
 	})
 	return p
@@ -169,7 +182,9 @@ func (r *reader) name(p *batch.User) {
 		return
 	}
 	if !strings.Contains(login, "@") {
-		p.Name = login
+		if p.Name = strings.ReplaceAll(login, "_", "-"); p.Name != login {
+			r.report.Notef(r.where, "_ in the username becomes -")
+		}
 		return
 	}
 	address, err := parseEmail(login)

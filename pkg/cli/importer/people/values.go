@@ -1,6 +1,8 @@
 package people
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +25,8 @@ import (
 // maxCell is far above any field's bound. It keeps a huge cell out of the parsers and their messages.
 const maxCell = 20_000
 
+const maxID = 128
+
 var (
 	formulaErrors = sets.New("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
 	placeholders  = sets.New("-", "–", "—", "n/a", "null")
@@ -30,18 +35,6 @@ var (
 	guarded    = regexp.MustCompile(`^(?:="([^"]*)"|'([-=+@].*))$`)
 	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
 	emailShape = regexp.MustCompile(`^[^@\s,;]+@[^@\s,;]+$`)
-
-	yesNo = map[string]bool{
-		"true": true, "t": true, "yes": true, "y": true, "1": true, "1.0": true, "on": true,
-		"false": false, "f": false, "no": false, "n": false, "0": false, "0.0": false, "off": false,
-	}
-	// statuses says who is active. Okta's staged accounts have not been let in yet, and its locked ones are kept out.
-	statuses = map[string]bool{
-		"active": true, "enabled": true, "provisioned": true, "pendinguseraction": true,
-		"recovery": true, "passwordreset": true, "passwordexpired": true,
-		"inactive": false, "disabled": false, "suspended": false, "archived": false, "blocked": false, "deleted": false,
-		"deactivated": false, "deprovisioned": false, "staged": false, "lockedout": false, "terminated": false,
-	}
 )
 
 // clean returns a cell as one line of text, or "" if it has no value.
@@ -56,7 +49,10 @@ func clean(cell string, f field) (string, error) {
 	case f == groups:
 		cell = strings.ReplaceAll(cell, "\n", ";")
 	}
-	if (f == email || f == groups || f == expires) && placeholders.Has(strings.ToLower(cell)) {
+	if cell[0] == '[' && (f == tel || f == email || f == groups) {
+		cell = unlist(cell, f)
+	}
+	if cell == "" || (f == id || f == email || f == groups || f == expires) && placeholders.Has(strings.ToLower(cell)) {
 		return "", nil
 	}
 	if cell[0] == '=' || cell[0] == '\'' {
@@ -67,6 +63,39 @@ func clean(cell string, f field) (string, error) {
 		return "", fmt.Errorf("%.80q has a control character", cell)
 	}
 	return cell, nil
+}
+
+// unlist reads a JSON array, which is how exports from Microsoft Graph write a list.
+func unlist(cell string, f field) string {
+	var items []string
+	if json.Unmarshal([]byte(cell), &items) != nil {
+		return cell
+	}
+	if f != groups {
+		items = items[:min(len(items), 1)]
+	}
+	return strings.Join(items, ";")
+}
+
+// parseID takes any text but a number that has lost digits.
+func parseID(text string) (string, error) {
+	if len(text) > maxID {
+		return "", fmt.Errorf("%.80q is too long for an ID", text)
+	}
+	return unrounded(text)
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN.]+`)
+
+// groupName turns a team's name, such as "Data Platform", into a Group's.
+func groupName(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(text))
+	return cmp.Or(strings.Trim(strings.ReplaceAll(notInName.ReplaceAllString(text, "-"), ".-", "-"), "-."), text)
 }
 
 func parseEmail(text string) (string, error) {
@@ -82,7 +111,7 @@ func parseEmail(text string) (string, error) {
 	return address, nil
 }
 
-func parseTel(text string) (string, error) {
+func unrounded(text string) (string, error) {
 	if scientific.MatchString(text) {
 		return "", fmt.Errorf("%s is a number that a spreadsheet has rounded; format the column as text and enter it again", text)
 	}
@@ -90,8 +119,14 @@ func parseTel(text string) (string, error) {
 }
 
 func parseYesNo(text string) (bool, error) {
-	yes, ok := yesNo[strings.ToLower(text)]
-	if !ok {
+	switch text {
+	case "1", "1.0":
+		return true, nil
+	case "0", "0.0":
+		return false, nil
+	}
+	yes, ok := yesNo[fold(text)]
+	if !ok || strings.Contains(text, "?") {
 		return false, fmt.Errorf("%.80q is neither yes nor no; write yes, no, true, false, 1 or 0", text)
 	}
 	return yes, nil
@@ -99,15 +134,16 @@ func parseYesNo(text string) (bool, error) {
 
 // parseActive reads a cell of an active, blocked or status column.
 func parseActive(text string, f field) (bool, error) {
+	// Under a title such as "Block sign in", "Enabled" and "Disabled" could each mean either.
+	if in, ok := statuses[fold(text)]; ok && f != blocked {
+		return in, nil
+	}
 	if f == blocked {
 		yes, err := parseYesNo(text)
 		return !yes, err
 	}
-	if in, ok := statuses[fold(text)]; ok {
-		return in, nil
-	}
 	if f == status { // A status of 0 means active in some systems and disabled in others.
-		return false, fmt.Errorf("%.80q is not a known status; write active or suspended", text)
+		return false, fmt.Errorf("%.80q is not a known status; write active or suspended, or say what the column means with --column", text)
 	}
 	return parseYesNo(text)
 }
