@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -95,15 +96,14 @@ func MakePrivate(out io.Writer) {
 // Table lines up columns as kubectl does. People's text is safe in it, and looks best in the last
 // column, since some scripts are twice as wide.
 type Table struct {
-	out  io.Writer
-	text strings.Builder
+	out  *bufio.Writer
 	tabs *tabwriter.Writer
 }
 
 // NewTable starts a table. Nothing is written until Flush.
 func NewTable(out io.Writer, headings ...string) *Table {
-	t := &Table{out: out}
-	t.tabs = tabwriter.NewWriter(&t.text, 0, 0, 3, ' ', 0)
+	t := &Table{out: bufio.NewWriter(out)}
+	t.tabs = tabwriter.NewWriter(t.out, 0, 0, 3, ' ', 0)
 	t.Row(headings...)
 	return t
 }
@@ -124,6 +124,5 @@ func (t *Table) Flush() error {
 	if err := t.tabs.Flush(); err != nil {
 		return err
 	}
-	_, err := io.WriteString(t.out, t.text.String())
-	return err
+	return t.out.Flush()
 }

@@ -65,6 +65,7 @@ func (x *index) other(subject Subject) *Holder {
 }
 
 func (j *join) addGrants(resolution access.Resolution) {
+	j.holder.Access = slices.Grow(j.holder.Access, len(resolution.Entitlements))
 	var last access.Claim
 	var entry Entry
 	var pattern string

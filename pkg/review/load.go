@@ -172,7 +172,7 @@ func (l loader) finish(kube kubernetes.Interface, o *Objects) error {
 	list(l, kube.CoreV1().Namespaces().List, func(list *corev1.NamespaceList) { o.Namespaces = list.Items })
 	list(l, rbac.Roles("").List, func(list *rbacv1.RoleList) { o.Roles = list.Items })
 	list(l, rbac.ClusterRoles().List, func(list *rbacv1.ClusterRoleList) { o.ClusterRoles = list.Items })
-	list(l, rbac.RoleBindings("").List, func(list *rbacv1.RoleBindingList) { o.RoleBindings = list.Items })
+	l.Go(func() error { return o.loadRoleBindings(l.ctx, kube) })
 	list(l, rbac.ClusterRoleBindings().List, func(list *rbacv1.ClusterRoleBindingList) { o.ClusterRoleBindings = list.Items })
 	l.Go(func() error {
 		policy, err := kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().Get(l.ctx, admission.Name, metav1.GetOptions{})
@@ -187,6 +187,35 @@ func (l loader) finish(kube kubernetes.Interface, o *Objects) error {
 		return fmt.Errorf("%w\nA review needs get and list, cluster-wide, on Roster's Users and Groups, ServiceAccounts, namespaces, roles and bindings", err)
 	}
 	return err
+}
+
+// bindingsPerPage holds at most a few megabytes of Roster's own.
+const bindingsPerPage = 250
+
+// loadRoleBindings is the exception to list. A glob repeats each person in every namespace, so it reads in
+// pages, and keeps one copy of each name.
+func (o *Objects) loadRoleBindings(ctx context.Context, kube kubernetes.Interface) error {
+	known := map[rbacv1.Subject]rbacv1.Subject{}
+	for options := (metav1.ListOptions{Limit: bindingsPerPage}); ; {
+		page, err := kube.RbacV1().RoleBindings("").List(ctx, options)
+		if err != nil {
+			return err
+		}
+		for _, binding := range page.Items {
+			binding.ManagedFields, binding.Annotations, binding.Subjects = nil, nil, slices.Clone(binding.Subjects)
+			for i, subject := range binding.Subjects {
+				if first, seen := known[subject]; seen {
+					binding.Subjects[i] = first
+				} else {
+					known[subject] = subject
+				}
+			}
+			o.RoleBindings = append(o.RoleBindings, binding)
+		}
+		if options.Continue = page.Continue; page.Continue == "" {
+			return nil
+		}
+	}
 }
 
 func ignoreNotFound(err error) error {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // active reports whether a terminal would obey the character rather than show it. Joiners and
@@ -21,13 +22,16 @@ func replace(text string, escape func(rune) string) string {
 		return text
 	}
 	var out strings.Builder
-	for _, r := range text {
+	out.Grow(len(text))
+	kept := 0
+	for i, r := range text {
 		if active(r) {
+			out.WriteString(text[kept:i])
 			out.WriteString(escape(r))
-		} else {
-			out.WriteRune(r)
+			kept = i + utf8.RuneLen(r)
 		}
 	}
+	out.WriteString(text[kept:])
 	return out.String()
 }
 
@@ -48,6 +52,14 @@ func Lines(text string) string {
 
 // JSON returns an equal JSON document without the active characters that encoding/json lets through.
 func JSON(document string) string {
+	// Most documents are plain ASCII, and a large report has a hundred megabytes.
+	plain := 0
+	for plain < len(document) && document[plain] < unicode.MaxASCII {
+		plain++
+	}
+	if plain == len(document) {
+		return document
+	}
 	return replace(document, func(r rune) string {
 		if r < ' ' { // Only ever between values: inside a string it is escaped already.
 			return string(r)
