@@ -12,7 +12,7 @@ test-kubernetes: control-plane ## Run the end-to-end tests on older releases (KU
 	done
 
 test-faults: control-plane ## Run the fault test on SEEDS= seeds (ARGS='-seed=7 -rounds=3' picks the first and lengthens each)
-	go test -C hack -count=1 -parallel 4 -timeout 0 -v ./e2e/faults -run '^TestFaults$$' -seeds $(SEEDS) $(ARGS)
+	go test -C hack -count=1 -parallel 4 -timeout 0 -v ./e2e/faults -run '^TestFaults$$' -seeds $(SEEDS) -outage 50s $(ARGS)
 
 test-churn: control-plane ## Check for 20 minutes that the controller does not grow
 	go test -C hack -timeout 0 ./e2e/faults -run '^$$' -bench Churn -benchtime 1x $(ARGS)

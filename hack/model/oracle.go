@@ -47,6 +47,8 @@ type State struct {
 	Namespaces []corev1.Namespace
 	// Roles holds "namespace/name", with an empty namespace for a ClusterRole.
 	Roles sets.Set[string]
+	// Operators are the namespaces with a ServiceAccount that someone has made cluster-admin.
+	Operators sets.Set[string]
 }
 
 // Read reads the state from the server.
@@ -57,10 +59,15 @@ func Read(ctx context.Context, c *controlplane.ControlPlane) (*State, error) {
 	namespaces, err3 := c.Kube.CoreV1().Namespaces().List(ctx, all)
 	roles, err4 := c.Kube.RbacV1().Roles("").List(ctx, all)
 	clusterRoles, err5 := c.Kube.RbacV1().ClusterRoles().List(ctx, all)
-	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
+	bindings, err6 := c.Kube.RbacV1().ClusterRoleBindings().List(ctx, metav1.ListOptions{LabelSelector: operator})
+	if err := errors.Join(err1, err2, err3, err4, err5, err6); err != nil {
 		return nil, err
 	}
 	s := &State{Users: users.Items, Groups: groups.Items, Namespaces: namespaces.Items, Roles: sets.New[string]()}
+	s.Operators = sets.New[string]()
+	for _, binding := range bindings.Items {
+		s.Operators.Insert(binding.Subjects[0].Namespace)
+	}
 	for _, role := range roles.Items {
 		s.Roles.Insert(role.Namespace + "/" + role.Name)
 	}
@@ -131,7 +138,7 @@ func (s *State) places(grant adminv1.Grant, now time.Time) (places []string) {
 	glob := regexp.MustCompile("^(" + strings.ReplaceAll(strings.Join(grant.Namespaces, "|"), "*", ".*") + ")$")
 	for _, namespace := range s.Namespaces {
 		name := namespace.Name
-		reachable := name != directory && name != "roster-system" && !strings.HasPrefix(name, "kube-")
+		reachable := name != directory && name != "roster-system" && !strings.HasPrefix(name, "kube-") && (grant.ClusterRole != minting || !s.Operators.Has(name))
 		picked := glob.MatchString(name) || selector(grant.NamespaceSelector).Matches(labels.Set(namespace.Labels))
 		if namespace.DeletionTimestamp == nil && (slices.Contains(grant.Namespaces, name) || (reachable && picked)) {
 			places = append(places, name)

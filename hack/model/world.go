@@ -29,6 +29,9 @@ const (
 	SteadyRole = "a"
 	tenant     = "tenant"
 	userNames  = 10
+	// minting is the ClusterRole that also lets its holder act as a ServiceAccount, such as an operator.
+	minting  = "b"
+	operator = "operator"
 )
 
 var (
@@ -86,7 +89,7 @@ func (w *World) chance(oneIn int) bool { return w.rand.IntN(oneIn) == 0 }
 // Change makes one random change. One that the server turns down for the state it is in is no error.
 func (w *World) Change(ctx context.Context) error {
 	err := Pick(w.rand, w.writeUser, w.writeUser, w.writeUser, w.writeUser, w.writeUser, w.writeUser, w.deleteUser,
-		w.writeGroup, w.writeGroup, w.writeGroup, w.changeNamespace, w.changeNamespace, w.toggleRole, w.startSession)(ctx)
+		w.writeGroup, w.writeGroup, w.writeGroup, w.changeNamespace, w.changeNamespace, w.toggleRole, w.toggleOperator, w.startSession)(ctx)
 	if apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) ||
 		(apierrors.IsForbidden(err) && strings.Contains(err.Error(), "has not carried out")) {
 		return nil
@@ -210,14 +213,28 @@ func (w *World) toggleRole(ctx context.Context) (err error) {
 	rbac, remove := w.cluster.Kube.RbacV1(), w.chance(4)
 	switch namespace := Pick(w.rand, append([]string{"", ""}, places...)...); {
 	case namespace == "" && remove:
-		err = rbac.ClusterRoles().Delete(ctx, "b", metav1.DeleteOptions{})
+		err = rbac.ClusterRoles().Delete(ctx, minting, metav1.DeleteOptions{})
 	case namespace == "":
-		_, err = rbac.ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "b"}, Rules: rules("ClusterRole/b")}, metav1.CreateOptions{})
+		_, err = rbac.ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: minting}, Rules: append(rules("ClusterRole/"+minting),
+			rbacv1.PolicyRule{Verbs: []string{"create"}, APIGroups: []string{""}, Resources: []string{"serviceaccounts/token"}})}, metav1.CreateOptions{})
 	case remove:
 		err = rbac.Roles(namespace).Delete(ctx, "a", metav1.DeleteOptions{})
 	default:
 		_, err = rbac.Roles(namespace).Create(ctx, &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Rules: rules("Role/a")}, metav1.CreateOptions{})
 	}
+	return err
+}
+
+func (w *World) toggleOperator(ctx context.Context) error {
+	bindings, namespace := w.cluster.Kube.RbacV1().ClusterRoleBindings(), Pick(w.rand, append([]string{Steady, tenant}, passing...)...)
+	if w.chance(2) {
+		return bindings.Delete(ctx, operator+"-"+namespace, metav1.DeleteOptions{})
+	}
+	_, err := bindings.Create(ctx, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: operator + "-" + namespace, Labels: map[string]string{operator: ""}},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: operator}},
+	}, metav1.CreateOptions{})
 	return err
 }
 

@@ -46,7 +46,7 @@ func (r *run) faults() []fault {
 		{"SIGKILL", func() { r.replicas.leader().Kill() }},
 		{"handover", func() { harness.Must(r.t, r.replicas.leader().Stop()) }},
 		{"frozen leader", r.freezeLeader},
-		{"API server restart and compaction", r.restartServer},
+		{"API server outage and compaction", r.restartServer},
 		{"stalled " + strings.Join(watches[:4], ", "), viaProxy(proxy.Faults{Stall: watches[:4]})},
 		{"stalled " + strings.Join(watches[4:], ", "), viaProxy(proxy.Faults{Stall: watches[4:]})},
 		{"429 and 500", viaProxy(proxy.Faults{Refuse: 0.4})},
@@ -54,6 +54,9 @@ func (r *run) faults() []fault {
 		{"webhook", r.rejectByWebhook},
 		{"quota", r.rejectByQuota},
 		{"hand edits", r.editByHand},
+		{"hanging webhook", r.hangByWebhook},
+		{"full etcd", r.fillEtcd},
+		{"missing policy", r.deletePolicy},
 	}
 }
 
@@ -83,6 +86,8 @@ func (r *run) restartServer() {
 	if response.Body.Close(); response.StatusCode != http.StatusOK {
 		r.t.Fatalf("compaction gave %s", response.Status)
 	}
+	r.APIServer().Kill()
+	time.Sleep(*outage)
 	harness.Must(r.t, r.RestartAPIServer(r.t.Context()))
 	r.proxy.Set(proxy.Faults{})
 	harness.Must(r.t, r.RestartControllerManager(r.t.Context()))
@@ -95,6 +100,31 @@ func (r *run) rejectByWebhook() {
 		Rule:       registrationv1.Rule{APIGroups: []string{"", rbacv1.GroupName, adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"*/*"}},
 	}, func(*http.Request) bool { return calls.Add(1)%3 == 0 })()
 	time.Sleep(lasts)
+}
+
+// hangByWebhook lasts until a revocation and a grant have gone through in a healthy namespace.
+func (r *run) hangByWebhook() {
+	defer webhookIn(r.t, r.Cluster, "app-", bindingWrites(registrationv1.OperationAll), func(request *http.Request) bool {
+		<-request.Context().Done()
+		return false
+	})()
+	time.Sleep(lasts)
+	r.PatchUser(r.t, dir, "visitor", `{"spec":{"grants":null}}`)
+	r.WaitStatus(r.t, r.visitor, harness.Pods(model.Steady), http.StatusForbidden)
+	r.PatchUser(r.t, dir, "visitor", fmt.Sprintf(`{"spec":{"grants":[{"name":"a","clusterRole":%q,"namespaces":[%q]}]}}`, model.SteadyRole, model.Steady))
+	r.WaitStatus(r.t, r.visitor, harness.Pods(model.Steady), http.StatusOK)
+}
+
+func (r *run) fillEtcd() {
+	harness.Must(r.t, r.FillEtcd(r.t.Context()))
+	time.Sleep(lasts)
+	harness.Must(r.t, r.FreeEtcd(r.t.Context()))
+}
+
+func (r *run) deletePolicy() {
+	r.policyUp.Lock()
+	defer r.policyUp.Unlock()
+	outliveThePolicy(r.t, r.Cluster, "visitor", r.visitor, model.Steady, func() {})
 }
 
 func (r *run) rejectByQuota() {

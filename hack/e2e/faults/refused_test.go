@@ -16,7 +16,6 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -36,16 +35,9 @@ func TestRefusedWrites(t *testing.T) {
 	viewing := func(namespaces ...string) adminv1.UserSpec {
 		return adminv1.UserSpec{Grants: []adminv1.Grant{harness.Grant("view", namespaces...)}}
 	}
-	bindings := func(operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
-		return registrationv1.RuleWithOperations{Operations: operations, Rule: registrationv1.Rule{
-			APIGroups: []string{rbacv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"rolebindings"},
-		}}
-	}
-
 	t.Run("a successor waits for a failing removal", func(t *testing.T) {
 		c.Onboard(t, dir, "eve", viewing("default"))
-		remove := webhook(t, c, bindings(registrationv1.Update, registrationv1.Delete), func(*http.Request) bool { return false })
-		time.Sleep(time.Second)
+		remove := webhook(t, c, bindingWrites(registrationv1.Update, registrationv1.Delete), func(*http.Request) bool { return false })
 		c.DeleteUser(t, dir, "eve")
 		c.WaitNoServiceAccount(t, dir, "eve")
 		c.CreateUser(t, dir, "eve", adminv1.UserSpec{})
@@ -64,7 +56,7 @@ func TestRefusedWrites(t *testing.T) {
 	t.Run("hanging additions give way to a removal", func(t *testing.T) {
 		leaver := c.Onboard(t, dir, "leaver", viewing("default"))
 		joiner := viewing(c.Namespace(t, "slow-1", nil), c.Namespace(t, "slow-2", nil), c.Namespace(t, "slow-3", nil))
-		whileHanging(t, c, bindings(registrationv1.Create), 2, func() { c.CreateUser(t, dir, "joiner", joiner) }, func() {
+		whileHanging(t, c, bindingWrites(registrationv1.Create), 2, func() { c.CreateUser(t, dir, "joiner", joiner) }, func() {
 			c.PatchUser(t, dir, "leaver", `{"spec":{"grants":null}}`)
 			c.WaitStatus(t, leaver, harness.Pods("default"), http.StatusForbidden)
 		})
@@ -129,7 +121,6 @@ func whileHanging(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWith
 		}
 		return false
 	})
-	time.Sleep(time.Second)
 	add()
 	harness.Eventually(t, func() error {
 		if n := hanging.Load(); n < workers {
@@ -144,7 +135,13 @@ func whileHanging(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWith
 }
 
 // webhook has allow judge the controller's writes under a rule, until the test ends or remove is called.
-func webhook(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWithOperations, allow func(*http.Request) bool) (remove func()) {
+func webhook(t testing.TB, c *harness.Cluster, rule registrationv1.RuleWithOperations, allow func(*http.Request) bool) (remove func()) {
+	t.Helper()
+	return webhookIn(t, c, "", rule, allow)
+}
+
+// webhookIn is webhook for the namespaces that start with a prefix.
+func webhookIn(t testing.TB, c *harness.Cluster, prefix string, rule registrationv1.RuleWithOperations, allow func(*http.Request) bool) (remove func()) {
 	t.Helper()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -166,6 +163,8 @@ func webhook(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWithOpera
 			},
 			MatchConditions: []registrationv1.MatchCondition{{
 				Name: "controller", Expression: fmt.Sprintf("request.userInfo.username == %q", model.AccountName(adminv1.SystemNamespace, controlplane.ControllerAccount)),
+			}, {
+				Name: "place", Expression: fmt.Sprintf("request.?namespace.orValue('').startsWith(%q)", prefix),
 			}},
 		}},
 	}, metav1.CreateOptions{})
@@ -176,5 +175,6 @@ func webhook(t *testing.T, c *harness.Cluster, rule registrationv1.RuleWithOpera
 		server.Close()
 	})
 	t.Cleanup(remove)
+	time.Sleep(time.Second) // Nothing shows when the API server has taken it in.
 	return remove
 }

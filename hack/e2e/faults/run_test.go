@@ -28,6 +28,7 @@ const dir = harness.Directory
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 1, "how many seeds to run")
+	outage    = flag.Duration("outage", 13*time.Second, "how long the API server stays down; the default outlasts the Lease")
 	rounds    = flag.Int("rounds", 1, "how many times each run goes through every fault")
 )
 
@@ -42,9 +43,13 @@ type run struct {
 	// serverUp is held for reading by whoever needs the API server, and for writing while it restarts:
 	// until it is ready it refuses everyone.
 	serverUp sync.RWMutex
+	// policyUp is held for writing while the admission policy is missing.
+	policyUp sync.RWMutex
 	granted  sets.Set[model.Fact]
+	// visitor is the token of a User whose access the faults themselves take away and give back.
+	visitor string
 
-	changes, polls atomic.Int64
+	changes, polls, checks atomic.Int64
 }
 
 func TestFaults(t *testing.T) {
@@ -93,6 +98,9 @@ func testSeed(t *testing.T, seed uint64) {
 		return r.Gets(ctx, nobody, harness.Pods(model.Steady), http.StatusForbidden)()
 	})
 	r.createTempted()
+	r.Onboard(t, dir, truthful, adminv1.UserSpec{})
+	r.Onboard(t, dir, returner, adminv1.UserSpec{})
+	r.visitor = r.Onboard(t, dir, "visitor", holding(harness.Grant(model.SteadyRole, model.Steady)))
 	stopChanging := r.repeat(100*time.Millisecond, r.change)
 
 	injected := 0
@@ -126,7 +134,7 @@ func testSeed(t *testing.T, seed uint64) {
 			t.Errorf("bound but never granted: %+v", fact)
 		}
 	}
-	t.Logf("seed %d: %d changes, %d faults, %d requests spoiled, %d polls", seed, r.changes.Load(), injected, r.proxy.Injected(), r.polls.Load())
+	t.Logf("seed %d: %d changes, %d faults, %d requests spoiled, %d polls, %d revocations checked against Ready", seed, r.changes.Load(), injected, r.proxy.Injected(), r.polls.Load(), r.checks.Load())
 }
 
 // repeat does something again and again while the server is up, until stopped or it fails.
@@ -157,15 +165,15 @@ func (r *run) repeat(pause time.Duration, do func(context.Context) error) (stop 
 // change makes one change and notes all that has now been granted.
 func (r *run) change(ctx context.Context) error {
 	before := time.Now()
-	if err := r.world.Change(ctx); err != nil && !strings.Contains(err.Error(), "quota") {
-		return err
-	}
-	if err := r.tempt(ctx, r.changes.Add(1)); err != nil {
-		return err
+	tempt := func(ctx context.Context) error { return r.tempt(ctx, r.changes.Add(1)) }
+	for _, step := range []func(context.Context) error{r.world.Change, tempt, r.checkReady, r.checkReturn} {
+		if err := step(ctx); err != nil && !strings.Contains(err.Error(), "quota") && !strings.Contains(err.Error(), "database space exceeded") {
+			return err
+		}
 	}
 	state, err := model.Read(ctx, r.ControlPlane)
 	if err == nil {
-		state.Roles = nil
+		state.Roles, state.Operators = nil, nil
 		r.granted.Insert(state.Facts(before.Add(-time.Second)).UnsortedList()...)
 	}
 	return err
