@@ -7,6 +7,11 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: Access that should have ended over a minute ago is still in place.
+  - alert: RosterBlind
+    expr: max(roster_blind_seconds) > 60
+    labels: {severity: critical}
+    annotations:
+      summary: Roster's controller cannot watch the cluster, so it sees no revocation.
   - alert: RosterNoLeader
     expr: absent(roster_leader == 1)
     for: 3m

@@ -11,8 +11,10 @@ tests:
   - {series: 'roster_oldest_pending_removal_seconds{pod="a"}', values: 2+0x30}
   - {series: 'roster_sync_total{pod="a",loop="users",result="retry"}', values: 0+5x30}
   - {series: 'roster_sync_total{pod="a",loop="users",result="error"}', values: 0+0x10 3+0x20}
+  - {series: 'roster_blind_seconds{pod="a"}', values: 0+0x24 1 0+0x5}
   alert_rule_test:
   - {eval_time: 25m, alertname: RosterRemovalOverdue}
+  - {eval_time: 25m, alertname: RosterBlind}
   - {eval_time: 25m, alertname: RosterNoLeader}
   - {eval_time: 25m, alertname: RosterPolicyMissing}
   - {eval_time: 14m, alertname: RosterSyncErrors}
@@ -24,7 +26,13 @@ tests:
   - {series: 'roster_policy_installed{pod="a"}', values: 0+0x30}
   - {series: 'roster_oldest_pending_removal_seconds{pod="a"}', values: 0+60x30}
   - {series: 'roster_sync_total{pod="a",loop="bindings",result="error"}', values: 0+2x30}
+  - {series: 'roster_blind_seconds{pod="a"}', values: 0+60x30}
   alert_rule_test:
+  - eval_time: 2m
+    alertname: RosterBlind
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations: {summary: "Roster's controller cannot watch the cluster, so it sees no revocation."}
   - eval_time: 2m
     alertname: RosterRemovalOverdue
     exp_alerts:
