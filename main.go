@@ -35,9 +35,11 @@ import (
 	"github.com/kuberoster/roster/pkg/controller/leader"
 	"github.com/kuberoster/roster/pkg/controller/ledger"
 	"github.com/kuberoster/roster/pkg/controller/metrics"
+	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/controller/preflight"
 	"github.com/kuberoster/roster/pkg/controller/secrets"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/verbosity"
 	"github.com/kuberoster/roster/pkg/version"
@@ -52,6 +54,7 @@ const (
 type options struct {
 	kubeconfig, master, directory string
 	clusterURL, clusterCAFile     string
+	notifyURLFile                 string
 	nameHold                      time.Duration
 	metricsAddress, healthAddress string
 	workers                       int
@@ -62,8 +65,10 @@ type options struct {
 type process struct {
 	options
 	monitor connection.Monitor
-	ready   atomic.Bool
-	loops   atomic.Pointer[controller.Loops]
+	// post is nil without --notify-url-file.
+	post  func(notify.Message)
+	ready atomic.Bool
+	loops atomic.Pointer[controller.Loops]
 }
 
 func main() {
@@ -75,6 +80,7 @@ func main() {
 	flag.StringVar(&p.clusterURL, "cluster-url", "", "The API server's address as bots reach it, for spec.kubeconfigSecret. Without it: the kubeconfig's.")
 	flag.StringVar(&p.clusterCAFile, "cluster-ca-file", "", "A file with the CA of --cluster-url. An empty file means the system's roots. Without it: the kubeconfig's.")
 	flag.DurationVar(&p.nameHold, "name-hold", ledger.DefaultHold, "How long a name gets no access after its ServiceAccount has gone. It must outlast every cache of tokens in front of the API server.")
+	flag.StringVar(&p.notifyURLFile, "notify-url-file", "", "A file with the URL of a Slack-compatible webhook, to which requests for access are posted.")
 	flag.StringVar(&p.metricsAddress, "metrics-bind-address", "", "Where to serve /metrics, such as :8080. Off unless set.")
 	flag.StringVar(&p.healthAddress, "health-probe-bind-address", "", "Where to serve /healthz and /readyz, such as :8081. Off unless set.")
 	flag.IntVar(&p.workers, "workers", 32, "How many keys of one namespace each loop syncs at once. In all it syncs four times as many.")
@@ -135,6 +141,17 @@ func (p *process) run(ctx context.Context) error {
 	kube, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
+	}
+	if p.notifyURLFile != "" {
+		notifier, err := notify.New(p.notifyURLFile)
+		if err != nil {
+			return err
+		}
+		p.post = notifier.Post
+		defer notifier.Start(ctx, func(ctx context.Context) string {
+			site, _ := invite.Published(ctx, kube.CoreV1(), p.directory) // Without a login service there is no link.
+			return site
+		})()
 	}
 	if err := preflight.Check(ctx, kube, preflight.Options{Server: config.Host, Directory: p.directory, LeaderElect: p.leaderElect, InCluster: inCluster}); err != nil {
 		return err
@@ -226,7 +243,7 @@ func (p *process) lead(ctx context.Context, clients caches.Clients, address secr
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})
 
-	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, NameHold: p.nameHold, Recorder: recorder, Clock: clock.RealClock{}})
+	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, NameHold: p.nameHold, Post: p.post, Recorder: recorder, Clock: clock.RealClock{}})
 	p.loops.Store(loops)
 	defer p.loops.Store(nil)
 	p.ready.Store(true)

@@ -115,6 +115,8 @@ func (s *server) writeStatus(action clienttesting.Action) (bool, runtime.Object,
 		stored.Status = sent.(*adminv1.User).Status
 	case *adminv1.Group:
 		stored.Status = sent.(*adminv1.Group).Status
+	case *adminv1.AccessRequest:
+		stored.Status = sent.(*adminv1.AccessRequest).Status
 	}
 	stored.(metav1.Object).SetResourceVersion(s.nextVersion(action.GetResource().Resource))
 	return true, stored, s.roster.Tracker().Update(action.GetResource(), stored, action.GetNamespace())

@@ -16,7 +16,7 @@ import (
 type Requests struct{ Writes, Reads int }
 
 var counted = []string{
-	"users", "groups", "serviceaccounts", "secrets", "configmaps", "rolebindings", "clusterrolebindings", "namespaces", "events",
+	"users", "groups", "accessrequests", "accessdecisions", "roles", "serviceaccounts", "secrets", "configmaps", "rolebindings", "clusterrolebindings", "namespaces", "events",
 	"validatingadmissionpolicies", "validatingadmissionpolicybindings", "kubeconfigs", "rbacdefinitions",
 }
 

@@ -17,7 +17,9 @@ import (
 	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/controller/queue"
+	"github.com/kuberoster/roster/pkg/controller/requests"
 	"github.com/kuberoster/roster/pkg/controller/secrets"
 	"github.com/kuberoster/roster/pkg/controller/status"
 )
@@ -29,6 +31,8 @@ type Config struct {
 	Address secrets.Address
 	// NameHold is how long a name stays unbound after its ServiceAccount has gone.
 	NameHold time.Duration
+	// Post, if set, is given the messages for the chat.
+	Post     func(notify.Message)
 	Recorder record.EventRecorder
 	Clock    clock.WithTicker
 }
@@ -40,6 +44,7 @@ type Loops struct {
 	ledger   *ledger.Ledger
 	bindings *bindings.Controller
 	secrets  *secrets.Controller
+	requests *requests.Controller
 	status   *status.Controller
 }
 
@@ -64,7 +69,6 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 	// From one loop to those after it.
 	l.ledger.AccountChanged = all(l.bindings.AccountChanged, l.secrets.Enqueue, l.status.EnqueueUser)
 	l.ledger.RecordChanged = all(l.secrets.Enqueue, l.status.EnqueueUser)
-	l.bindings.Changed = l.status.EnqueueUser
 	l.secrets.Changed = l.status.EnqueueUser
 
 	// From the cluster to the loops. These skip what is already there, so they come first: the replay
@@ -72,6 +76,7 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 	c.WatchPatternLimits(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
 	c.WatchRoles(all(l.bindings.RoleChanged, l.status.RoleChanged))
 	c.WatchNamespaces(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
+	l.wireRequests()
 	c.WatchInstallation(func() { l.ledger.Enqueue(); l.bindings.EnqueueAll(); l.secrets.EnqueueAll() })
 	caches.WatchChanges(c, c.LedgerPages, func(_, _ *corev1.ConfigMap) { l.ledger.Enqueue() })
 	caches.WatchChanges(c, c.Users, func(before, after *adminv1.User) { logChange(logger, before, after) })
@@ -88,6 +93,27 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 	caches.Watch(c, c.Users, l.status.UserChanged)
 	caches.Watch(c, c.Secrets, l.secrets.SecretChanged)
 	c.WatchBindings(l.bindings.BindingChanged)
+}
+
+// wireRequests adds the loop for requests. It tells the bindings what to look at, and reports what they did.
+func (l *Loops) wireRequests() {
+	c := l.Caches
+	l.requests = requests.New(l.Clients, c, l.bindings, l.Clock)
+	l.requests.Post = l.Post
+	l.requests.Changed = func(user, group cache.ObjectName) {
+		l.bindings.Users.Add(user)
+		l.status.EnqueueUser(user)
+		l.status.EnqueueGroup(group)
+	}
+	l.bindings.Changed = all(l.status.EnqueueUser, l.requests.EnqueueHolder)
+
+	c.WatchInstallation(l.requests.InstallationChanged)
+	caches.WatchChanges(c, c.Users, l.requests.UserChanged)
+	caches.WatchChanges(c, c.ServiceAccounts, l.requests.ServiceAccountChanged)
+	caches.WatchEach(c, c.Roles, l.requests.RoleChanged)
+	caches.Watch(c, c.Groups, l.requests.GroupChanged)
+	caches.Watch(c, c.Requests, l.requests.RequestChanged)
+	caches.Watch(c, c.Decisions, l.requests.DecisionChanged)
 }
 
 func all[T any](listeners ...func(T)) func(T) {
@@ -117,6 +143,7 @@ func (l *Loops) Run(ctx context.Context, perNamespace int, userLoop func(context
 	running.Go(func() { l.ledger.Run(ctx) })
 	running.Go(func() { l.bindings.Run(ctx, workers, l.accounts.Idle) })
 	running.Go(func() { l.secrets.Run(ctx, max(queue.Shares, workers/4)) })
+	running.Go(func() { l.requests.Run(ctx, max(queue.Shares, workers/8)) })
 	running.Go(func() { l.status.Run(ctx, workers) })
 	running.Wait()
 	return err

@@ -10,7 +10,7 @@ metadata:
   name: roster-controller
 rules:
 - apiGroups: [admin.kuberoster.io]
-  resources: [users, groups]
+  resources: [users, groups, accessrequests, accessdecisions]
   verbs: [get, list, watch]
 - apiGroups: [admin.kuberoster.io]
   resources: [users/status, groups/status]
@@ -75,6 +75,44 @@ kind: RoleBinding
 metadata:
   name: roster-controller
   namespace: roster-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-controller}
+subjects:
+- {kind: ServiceAccount, name: roster-controller, namespace: roster-system}
+---
+# For requests.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: roster-controller
+  namespace: {{ quote .Values.directory }}
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessrequests]
+  verbs: [patch, delete]
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessrequests/status]
+  verbs: [update]
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessdecisions]
+  verbs: [create, delete]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
+# The Roles that let people ask and approve. With "bind" on every role already, "escalate" adds no power.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [create, update, delete, escalate]
+# The login service's URL, for the link in a notification.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [roster-login]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: roster-controller
+  namespace: {{ quote .Values.directory }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-controller}
 subjects:
 - {kind: ServiceAccount, name: roster-controller, namespace: roster-system}

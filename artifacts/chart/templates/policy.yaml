@@ -100,7 +100,7 @@ spec:
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
     reason: Invalid
-  - expression: variables.inDirectory || !('identities' in variables.guarded)
+  - expression: variables.isRecord || variables.inDirectory || !('identities' in variables.guarded)
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
   - expression: variables.isRecord || variables.mayBind || size(variables.guarded) == 0
@@ -116,7 +116,7 @@ spec:
     message: the controller has not carried out the suspension yet, so the old tokens would work again; try again once it has
     reason: Forbidden
   - expression: >-
-      oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
+      variables.isRecord || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
       !('conditions' in variables.status) ||
       !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
     message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has

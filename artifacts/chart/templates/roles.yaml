@@ -6,7 +6,7 @@ metadata:
   {{- include "roster.keep" . }}
 rules:
 - apiGroups: [admin.kuberoster.io]
-  resources: [users, groups]
+  resources: [users, groups, accessrequests, accessdecisions]
   verbs: [get, list, watch]
 ---
 # Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
@@ -19,6 +19,9 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessrequests, accessdecisions]
+  verbs: [get, list, watch]
 ---
 # Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -31,7 +34,7 @@ rules:
   resources: [users]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [admin.kuberoster.io]
-  resources: [groups]
+  resources: [groups, accessrequests, accessdecisions]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [serviceaccounts]

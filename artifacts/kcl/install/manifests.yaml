@@ -217,7 +217,7 @@ spec:
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
     reason: Invalid
-  - expression: variables.inDirectory || !('identities' in variables.guarded)
+  - expression: variables.isRecord || variables.inDirectory || !('identities' in variables.guarded)
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
   - expression: variables.isRecord || variables.mayBind || size(variables.guarded) == 0
@@ -233,7 +233,7 @@ spec:
     message: the controller has not carried out the suspension yet, so the old tokens would work again; try again once it has
     reason: Forbidden
   - expression: >-
-      oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
+      variables.isRecord || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
       !('conditions' in variables.status) ||
       !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
     message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has
@@ -1545,7 +1545,7 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
-  resources: [users, groups]
+  resources: [users, groups, accessrequests, accessdecisions]
   verbs: [get, list, watch]
 ---
 # Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
@@ -1560,6 +1560,9 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessrequests, accessdecisions]
+  verbs: [get, list, watch]
 ---
 # Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1574,7 +1577,7 @@ rules:
   resources: [users]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [admin.kuberoster.io]
-  resources: [groups]
+  resources: [groups, accessrequests, accessdecisions]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [serviceaccounts]
@@ -1605,7 +1608,7 @@ metadata:
   name: roster-controller
 rules:
 - apiGroups: [admin.kuberoster.io]
-  resources: [users, groups]
+  resources: [users, groups, accessrequests, accessdecisions]
   verbs: [get, list, watch]
 - apiGroups: [admin.kuberoster.io]
   resources: [users/status, groups/status]
@@ -1665,11 +1668,49 @@ rules:
   resources: [configmaps]
   verbs: [get, list, watch, create, update, delete]
 ---
+# For requests.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: roster-controller
+  namespace: "roster-users"
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessrequests]
+  verbs: [patch, delete]
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessrequests/status]
+  verbs: [update]
+- apiGroups: [admin.kuberoster.io]
+  resources: [accessdecisions]
+  verbs: [create, delete]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
+# The Roles that let people ask and approve. With "bind" on every role already, "escalate" adds no power.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [create, update, delete, escalate]
+# The login service's URL, for the link in a notification.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [roster-login]
+  verbs: [get]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: roster-controller
   namespace: roster-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-controller}
+subjects:
+- {kind: ServiceAccount, name: roster-controller, namespace: roster-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: roster-controller
+  namespace: "roster-users"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-controller}
 subjects:
 - {kind: ServiceAccount, name: roster-controller, namespace: roster-system}

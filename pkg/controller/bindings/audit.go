@@ -48,8 +48,8 @@ func (p *pass) reportDrift(ctx context.Context, added, removed []rbacv1.Subject)
 
 func (p *pass) auditClaim(ctx context.Context, subject rbacv1.Subject, claim access.Claim) {
 	var more []any
-	if claim.Grant.Reason != "" {
-		more = append(more, "reason", claim.Grant.Reason)
+	if claim.Reason() != "" {
+		more = append(more, "reason", claim.Reason())
 	}
 	if !claim.Until.IsZero() {
 		more = append(more, "until", claim.Until.UTC().Format(time.RFC3339))

@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -84,6 +85,21 @@ func (c *Controller) GroupChanged(before, after *adminv1.Group) {
 	}
 	for target := range has {
 		c.enqueue(target, false)
+	}
+	c.enqueueRights(before, after)
+}
+
+// enqueueRights queues the rights to ask and approve that rest on a Group: those about it, and those of its members.
+func (c *Controller) enqueueRights(before, after *adminv1.Group) {
+	policy, group := c.caches.Policy(), cmp.Or(after, before)
+	about := c.caches.Naming(group)
+	if policy.Requestable(before) != nil || policy.Requestable(after) != nil {
+		about = append(about, group)
+	}
+	for _, requestable := range about {
+		for _, verb := range access.RightVerbs {
+			c.enqueue(policy.Right(verb, requestable.Name), before != nil)
+		}
 	}
 }
 

@@ -60,6 +60,9 @@ type Caches struct {
 	ClusterRoles        cache.TypedSharedIndexInformer[*rbacv1.ClusterRole]
 	RoleBindings        cache.TypedSharedIndexInformer[*rbacv1.RoleBinding]
 	ClusterRoleBindings cache.TypedSharedIndexInformer[*rbacv1.ClusterRoleBinding]
+	// Requests and Decisions hold only the directory's.
+	Requests  cache.TypedSharedIndexInformer[*adminv1.AccessRequest]
+	Decisions cache.TypedSharedIndexInformer[*adminv1.AccessDecision]
 	// Secrets and LedgerPages hold only Roster's own.
 	Secrets     cache.TypedSharedIndexInformer[*corev1.Secret]
 	LedgerPages cache.TypedSharedIndexInformer[*corev1.ConfigMap]
@@ -69,6 +72,8 @@ type Caches struct {
 	userCRD          cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
 
 	verifier *verifier
+	// ending is what SetEnding has noted.
+	ending sync.Map
 	// limitsMu keeps an older limits from replacing a newer.
 	limitsMu sync.Mutex
 	limits   atomic.Pointer[patternLimits]
@@ -98,13 +103,14 @@ func New(clients Clients, directory string) *Caches {
 	c.Groups = add(c, admininformers.NewTypedFilteredGroupInformer(clients.Roster, anywhere, 0, admininformers.GroupIndexers{index: c.groupKeys}, everything), trimGroup)
 	c.ServiceAccounts = add(c, coreinformers.NewTypedFilteredServiceAccountInformer(kube, anywhere, 0, nil, everything), trimServiceAccount)
 	c.Namespaces = add(c, coreinformers.NewTypedFilteredNamespaceInformer(kube, 0, nil, everything), trimNamespace)
-	c.Roles = add(c, rbacinformers.NewTypedFilteredRoleInformer(kube, anywhere, 0, rbacinformers.RoleIndexers{index: roleKeys}, everything), trimRole)
+	c.Roles = add(c, rbacinformers.NewTypedFilteredRoleInformer(kube, anywhere, 0, rbacinformers.RoleIndexers{index: roleKeys}, everything), c.trimRole)
 	c.ClusterRoles = add(c, rbacinformers.NewTypedFilteredClusterRoleInformer(kube, 0, nil, everything), trimClusterRole)
 	c.RoleBindings = add(c, rbacinformers.NewTypedFilteredRoleBindingInformer(kube, anywhere, 0, rbacinformers.RoleBindingIndexers{index: bindingKeys}, everything), TrimBinding)
 	c.ClusterRoleBindings = add(c, rbacinformers.NewTypedFilteredClusterRoleBindingInformer(kube, 0, rbacinformers.ClusterRoleBindingIndexers{index: clusterBindingKeys}, everything),
 		func(binding *rbacv1.ClusterRoleBinding) { TrimBinding((*rbacv1.RoleBinding)(binding)) })
 	c.Secrets = add(c, coreinformers.NewTypedFilteredSecretInformer(kube, anywhere, 0, coreinformers.SecretIndexers{index: secretKeys}, selecting(adminv1.LabelKind, "")), trimSecret)
 	c.LedgerPages = add(c, coreinformers.NewTypedFilteredConfigMapInformer(kube, adminv1.SystemNamespace, 0, nil, selecting(adminv1.LabelKind+"="+LedgerKind, "")), nil)
+	c.addRequests(clients)
 	c.admissionPolicy = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyInformer(kube, 0, nil, named(admission.Name)), nil)
 	c.admissionBinding = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyBindingInformer(kube, 0, nil, named(admission.Name)), nil)
 	crd := metadatainformer.NewFilteredMetadataInformer(clients.Metadata, CRDs, anywhere, 0, nil, named(adminv1.UserCRD))

@@ -36,7 +36,9 @@ func (c *Caches) MayGive(target access.Target) Holders {
 	if target.Namespace == "" {
 		return c.holders(targetKey(target.Kind, target.Role, ""))
 	}
-	return c.holders(targetKey(target.Kind, target.Role, target.Namespace), targetKey(target.Kind, target.Role, anyPlace))
+	h := c.holders(targetKey(target.Kind, target.Role, target.Namespace), targetKey(target.Kind, target.Role, anyPlace))
+	h.Users = append(h.Users, c.mayHaveRight(target)...)
+	return h
 }
 
 // MayReach returns the holders of every grant that could apply in the namespace.
@@ -58,9 +60,9 @@ func (c *Caches) holders(keys ...string) Holders {
 	return h
 }
 
-// Members returns the Users that name a Group, whether or not the membership is in force.
+// Members returns the Users that name a Group or have asked for it, whether or not the membership is in force.
 func (c *Caches) Members(group *adminv1.Group) []*adminv1.User {
-	return byKey(c.Users, memberKey(group.Namespace, group.Name))
+	return append(byKey(c.Users, memberKey(group.Namespace, group.Name)), c.requesters(group)...)
 }
 
 // Bindings returns Roster's bindings of a target, in the form that WatchBindings describes.
@@ -123,7 +125,7 @@ func (c *Caches) userKeys(user *adminv1.User) ([]string, error) {
 }
 
 func (c *Caches) groupKeys(group *adminv1.Group) ([]string, error) {
-	return c.grantKeys(group.Namespace, group.Spec.Grants...), nil
+	return append(c.grantKeys(group.Namespace, group.Spec.Grants...), c.namingKeys(group)...), nil
 }
 
 func (c *Caches) grantKeys(home string, grants ...adminv1.Grant) []string {

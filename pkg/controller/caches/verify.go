@@ -76,6 +76,7 @@ func (v *View) Verify(ctx context.Context, namespace string, holders []Holder) (
 		if holder.Claim.Group != "" {
 			shared[inputOf(groups, v.Group(holder.Claim.Home, holder.Claim.Group))] = true
 		}
+		v.addRequestInputs(shared, holder)
 		byPattern = byPattern || (namespace != "" && !slices.Contains(holder.Claim.Grant.Namespaces, namespace))
 		if holder.User != nil {
 			people = append(people, holder.User)
@@ -89,8 +90,8 @@ func (v *View) Verify(ctx context.Context, namespace string, holders []Holder) (
 	if err != nil {
 		return nil, fmt.Errorf("verifying a grant: %w", err)
 	}
-	if len(stale) == 0 {
-		return holders, nil
+	if holders, err = v.unended(ctx, shared, holders); len(stale) == 0 {
+		return holders, err
 	}
 	// Whatever is stale has an event on its way.
 	if slices.ContainsFunc(stale, func(i input) bool { return i.resource != users }) {

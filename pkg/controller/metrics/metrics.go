@@ -10,15 +10,22 @@ import (
 )
 
 var (
+	// NotificationFailures counts the posts to the chat that failed, and the messages that were dropped.
+	NotificationFailures = prometheus.NewCounter(prometheus.CounterOpts{
+		Name: "roster_notification_failures_total", Help: "Posts to the chat that failed, and messages dropped because too many waited.",
+	})
+
 	syncs = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "roster_sync_total", Help: "Syncs by loop and result: success, retry (a cache was behind) or error.",
 	}, []string{"loop", "result"})
 
-	leaderDesc  = prometheus.NewDesc("roster_leader", "1 while this replica runs the loops.", nil, nil)
-	blindDesc   = prometheus.NewDesc("roster_blind_seconds", "For how long this replica has been unable to watch the cluster; 0 while it can.", nil, nil)
-	usersDesc   = prometheus.NewDesc("roster_users", "Users by state.", []string{"state"}, nil)
-	policyDesc  = prometheus.NewDesc("roster_policy_installed", "1 while the admission policy is installed; at 0 no access is added.", nil, nil)
-	removalDesc = prometheus.NewDesc("roster_oldest_pending_removal_seconds", "Age of the oldest removal of access that is still waiting.", nil, nil)
+	leaderDesc     = prometheus.NewDesc("roster_leader", "1 while this replica runs the loops.", nil, nil)
+	blindDesc      = prometheus.NewDesc("roster_blind_seconds", "For how long this replica has been unable to watch the cluster; 0 while it can.", nil, nil)
+	usersDesc      = prometheus.NewDesc("roster_users", "Users by state.", []string{"state"}, nil)
+	policyDesc     = prometheus.NewDesc("roster_policy_installed", "1 while the admission policy is installed; at 0 no access is added.", nil, nil)
+	requestsDesc   = prometheus.NewDesc("roster_requests", "Requests for access by state: waiting or active.", []string{"state"}, nil)
+	breakGlassDesc = prometheus.NewDesc("roster_break_glass_requests", "Requests that needed no approval, and are active or ended in the last 15 minutes.", nil, nil)
+	removalDesc    = prometheus.NewDesc("roster_oldest_pending_removal_seconds", "Age of the oldest removal of access that is still waiting.", nil, nil)
 )
 
 // Synced counts one sync.
@@ -32,12 +39,16 @@ type State struct {
 	Active, Inactive, Expired int
 	PolicyInstalled           bool
 	OldestRemovalSeconds      float64
+	Requests                  Requests
 }
+
+// Requests counts requests for access.
+type Requests struct{ Waiting, Active, BreakGlass int }
 
 // Handler serves all metrics. Call it before making any queue or client, or theirs are not counted.
 func Handler(state func() State) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(syncs, stateCollector(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(syncs, NotificationFailures, stateCollector(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registerClientGo(registry)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
@@ -45,7 +56,7 @@ func Handler(state func() State) http.Handler {
 type stateCollector func() State
 
 func (stateCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leaderDesc, blindDesc, usersDesc, policyDesc, removalDesc} {
+	for _, desc := range []*prometheus.Desc{leaderDesc, blindDesc, usersDesc, policyDesc, removalDesc, requestsDesc, breakGlassDesc} {
 		out <- desc
 	}
 }
@@ -65,6 +76,9 @@ func (collect stateCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(usersDesc, float64(state.Expired), "expired")
 	gauge(policyDesc, bit(state.PolicyInstalled))
 	gauge(removalDesc, state.OldestRemovalSeconds)
+	gauge(requestsDesc, float64(state.Requests.Waiting), "waiting")
+	gauge(requestsDesc, float64(state.Requests.Active), "active")
+	gauge(breakGlassDesc, float64(state.Requests.BreakGlass))
 }
 
 func bit(set bool) float64 {

@@ -230,7 +230,9 @@ func (c *Controller) store(ctx context.Context, previous *corev1.Secret, user *a
 	if now.Sub(s.Created) > session.MinTokenLifetime/4 {
 		return nil, errors.New("the controller's clock is minutes ahead of the API server's")
 	}
-	namespace := kubeconfig.DefaultNamespace(user, c.caches.Directory, c.caches.Policy().UserClaims(user, now))
+	policy := c.caches.Policy()
+	policy.Requests = nil // What is asked for is no place to work in by default.
+	namespace := kubeconfig.DefaultNamespace(user, c.caches.Directory, policy.UserClaims(user, now))
 	config, err := clientcmd.Write(*kubeconfig.New(c.address.Cluster, user.Namespace, user.Name, namespace, &clientcmdapi.AuthInfo{Token: token.Value}))
 	if err != nil {
 		return nil, errors.New("encoding the kubeconfig failed")

@@ -80,6 +80,9 @@ func (c *Controller) Run(ctx context.Context, workers int) {
 // EnqueueUser has a User's status looked at again.
 func (c *Controller) EnqueueUser(name cache.ObjectName) { c.users.Add(name) }
 
+// EnqueueGroup has a Group's members counted again.
+func (c *Controller) EnqueueGroup(name cache.ObjectName) { c.groups.AddAfter(name, memberCountDelay) }
+
 // RoleChanged handles a role that appears or goes.
 func (c *Controller) RoleChanged(role access.Target) {
 	c.enqueueHolders(c.Caches.NameRole(role.Kind, role.Role))
@@ -100,7 +103,7 @@ func (c *Controller) UserChanged(before, after *adminv1.User) {
 
 func (c *Controller) enqueueGroupsOf(user *adminv1.User) {
 	for _, membership := range user.Spec.Groups {
-		c.groups.AddAfter(cache.NewObjectName(user.Namespace, membership.Name), memberCountDelay)
+		c.EnqueueGroup(cache.NewObjectName(user.Namespace, membership.Name))
 	}
 }
 
@@ -110,6 +113,9 @@ func (c *Controller) GroupChanged(before, after *adminv1.Group) {
 	c.groups.Add(cache.MetaObjectToName(group))
 	if caches.SpecChanged(before, after) {
 		c.enqueueHolders(caches.Holders{Groups: []*adminv1.Group{group}})
+		for _, naming := range c.Caches.Naming(group) {
+			c.EnqueueGroup(cache.MetaObjectToName(naming))
+		}
 	}
 }
 

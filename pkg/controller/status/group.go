@@ -34,11 +34,11 @@ func (c *Controller) syncGroup(ctx context.Context, name cache.ObjectName) error
 	}
 	next := resolution.Next
 	for _, user := range c.Caches.Members(group) {
-		for joined, until := range access.Memberships(user, now) {
-			if joined == group.Name {
-				status.Members++
-				next = access.Earlier(next, until)
-			}
+		memberships := c.Caches.Policy().Memberships(user, now)
+		// If this one ends, the sync at its end finds any other.
+		if i := slices.IndexFunc(memberships, func(m access.Membership) bool { return m.Group == group.Name }); i >= 0 {
+			status.Members++
+			next = access.Earlier(next, memberships[i].Until)
 		}
 	}
 	c.groups.AddAt(name, next)

@@ -57,7 +57,7 @@ type Issuer struct {
 
 // NewIssuer finds the login service of a namespace, or fails with ErrNoService. It writes nothing.
 func NewIssuer(ctx context.Context, core corev1client.CoreV1Interface, namespace string) (*Issuer, error) {
-	serviceURL, err := published(ctx, core, namespace)
+	serviceURL, err := Published(ctx, core, namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,8 @@ func Publish(ctx context.Context, core corev1client.CoreV1Interface, directory, 
 	return nil
 }
 
-func published(ctx context.Context, core corev1client.CoreV1Interface, namespace string) (string, error) {
+// Published returns the URL that Publish recorded.
+func Published(ctx context.Context, core corev1client.CoreV1Interface, namespace string) (string, error) {
 	configMap, err := core.ConfigMaps(namespace).Get(ctx, ConfigMapName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return "", fmt.Errorf("%w for namespace %s: invites need roster-login, which serves the directory only (see docs/login.md)", ErrNoService, namespace)
