@@ -19,6 +19,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli/importing"
 	"github.com/kuberoster/roster/pkg/cli/login"
 	"github.com/kuberoster/roster/pkg/cli/people"
+	"github.com/kuberoster/roster/pkg/cli/requests"
 	"github.com/kuberoster/roster/pkg/cli/tokens"
 	"github.com/kuberoster/roster/pkg/safetext"
 	"github.com/kuberoster/roster/pkg/version"
@@ -48,6 +49,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		}
 	}
 	add("People and their access", append(people.Commands(env), importing.NewCommand(env))...)
+	add("Ask and approve", requests.Commands(env)...)
 	add("Credentials", tokens.Commands(env)...)
 	add("Review", audit.Commands(env)...)
 	add("Backup", backup.Commands(env)...)
