@@ -23,6 +23,8 @@ type Reviewer struct {
 	Now       time.Time
 	// Soon is how near an end must be for the EndsSoon flag.
 	Soon time.Duration
+	// Idle is how long someone must go unseen to be called idle.
+	Idle time.Duration
 }
 
 // Policy returns the policy that the controller applies to these objects.

@@ -26,7 +26,7 @@ func (x *index) person(user *adminv1.User) *Holder {
 	j := join{index: x, noAccount: sa == nil, claims: x.policy.UserClaims(user, x.Now), holder: &Holder{
 		ID: x.userID(user), Subject: Subject{Kind: KindRosterUser, Namespace: user.Namespace, Name: user.Name},
 		Nickname: user.Spec.Nickname, Email: user.Spec.Email, ExpiresAt: access.End(user.Spec.ExpiresAt).UTC(),
-		Status: string(account.StateOf(user, sa, x.Now)),
+		Status: string(account.StateOf(user, sa, x.Now)), SignIn: x.signInOf(user),
 	}}
 	for _, membership := range x.policy.Memberships(user, x.Now) {
 		if !slices.Contains(j.holder.Groups, membership.Group) {

@@ -33,6 +33,8 @@ type Holder struct {
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	// Groups are the memberships in force.
 	Groups []string `json:"groups,omitempty"`
+	// SignIn is set for a Roster User.
+	SignIn *SignIn `json:"signIn,omitempty"`
 	// Flags are those of any entry of Access.
 	Flags
 	Access []Entry `json:"access"`

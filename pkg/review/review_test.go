@@ -31,7 +31,7 @@ func newReviewer() Reviewer {
 	} {
 		o.ClusterRoles = append(o.ClusterRoles, rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules})
 	}
-	return Reviewer{Objects: o, Directory: directory, Now: now, Soon: 24 * time.Hour}
+	return Reviewer{Objects: o, Directory: directory, Now: now, Soon: 24 * time.Hour, Idle: 90 * 24 * time.Hour}
 }
 
 func (o *Objects) addUser(namespace, name string, spec adminv1.UserSpec) {
@@ -255,5 +255,29 @@ func TestAllows(t *testing.T) {
 		if got := allowsOf(c.rules).Words(); got != c.want {
 			t.Errorf("%v allows %q, want %q", c.rules, got, c.want)
 		}
+	}
+}
+
+func TestUseThatCannotBeSeenIsUnknown(t *testing.T) {
+	const day = 24 * time.Hour
+	r := newReviewer()
+	for name, status := range map[string]*adminv1.SignInStatus{
+		"daily":  {Password: true, Code: true, LastSignInAt: in(-day)},
+		"lapsed": {Password: true, LastSignInAt: in(-200 * day)},
+		"static": {LongLived: []adminv1.LongLivedCredential{{Kind: "kubeconfig", ExpiresAt: in(30 * day)}}},
+	} {
+		r.addUser(directory, name, adminv1.UserSpec{})
+		r.Users[len(r.Users)-1].Status.SignIn = status
+	}
+	var got []SignIn
+	for _, holder := range report(r, Scope{}) {
+		got = append(got, *holder.SignIn)
+	}
+	if diff := cmp.Diff([]SignIn{
+		{Ways: []string{"password and code"}, SecondFactor: "yes", LastSignIn: now.Add(-day), LastSeen: "yesterday", Use: "used"},
+		{Ways: []string{"password"}, SecondFactor: "no", LastSignIn: now.Add(-200 * day), LastSeen: "200 days ago", Use: "idle"},
+		{LastSeen: "unknown", Use: "unknown", LongLived: []string{"kubeconfig until 2027-01-31"}},
+	}, got); diff != "" {
+		t.Error(diff)
 	}
 }

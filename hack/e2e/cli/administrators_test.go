@@ -2,11 +2,14 @@ package cli
 
 import (
 	"encoding/csv"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberoster/roster/hack/controlplane"
@@ -130,6 +133,21 @@ func TestTheReviewOfAClusterInUse(t *testing.T) {
 		hasLine(t, p.ok("access ServiceAccount:ci/jenkins").stdout, "ClusterRole/edit", "prod")
 		p.refused("access Group:nobody", "no binding or Group names Group:nobody")
 		p.refused("access nobody", `there is no User "nobody"`)
+	})
+
+	t.Run("more bindings than one page holds", func(t *testing.T) {
+		p := plugin{t, p.Cluster}
+		const count = 300
+		for i := range count {
+			_, err := p.Kube.RbacV1().RoleBindings("ci").Create(t.Context(), &rbacv1.RoleBinding{
+				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("many-", i)}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "view"},
+				Subjects: []rbacv1.Subject{{Kind: "User", Name: "busy"}},
+			}, metav1.CreateOptions{})
+			harness.Must(t, err)
+		}
+		if busy := decode[review.Holder](t, p.ok("access User:busy -o json").stdout); len(busy.Access) != count {
+			t.Errorf("%d of %d bindings are listed", len(busy.Access), count)
+		}
 	})
 
 	t.Run("not in force", func(t *testing.T) {

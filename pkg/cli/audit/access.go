@@ -120,7 +120,7 @@ func reviewOne(ctx context.Context, env *cli.Env, user *adminv1.User) (review.Re
 func printAccess(env *cli.Env, holder *review.Holder) error {
 	field := func(name, value string) {
 		if value != "" {
-			fmt.Fprintf(env.Out, "%-10s%s\n", name+":", safetext.Line(value))
+			fmt.Fprintf(env.Out, "%-15s%s\n", name+":", safetext.Line(value))
 		}
 	}
 	if holder.Kind == review.KindRosterUser {
@@ -135,6 +135,12 @@ func printAccess(env *cli.Env, holder *review.Holder) error {
 		field("Expires", env.Moment(holder.ExpiresAt))
 	}
 	field("Groups", strings.Join(holder.Groups, ", "))
+	if s := holder.SignIn; s != nil {
+		field("Signs in with", ways(s))
+		field("Second factor", string(s.SecondFactor))
+		field("Last seen", s.LastSeen)
+		field("Long-lived", strings.Join(s.LongLived, ", "))
+	}
 	for _, problem := range holder.Problems {
 		field("Problem", problem)
 	}

@@ -18,6 +18,7 @@ import (
 
 const (
 	defaultSoon = 14 * 24 * time.Hour
+	defaultIdle = 90 * 24 * time.Hour
 	clusterWide = cli.ClusterWide
 )
 
@@ -28,7 +29,7 @@ func Commands(env *cli.Env) []*cobra.Command {
 
 func newReviewer(ctx context.Context, env *cli.Env, objects *review.Objects) (review.Reviewer, error) {
 	directory, err := env.Directory(ctx)
-	reviewer := review.Reviewer{Objects: objects, Directory: directory, Now: env.Now(), Soon: defaultSoon}
+	reviewer := review.Reviewer{Objects: objects, Directory: directory, Now: env.Now(), Soon: defaultSoon, Idle: defaultIdle}
 	if err == nil && checkNamespace(reviewer, directory) != nil {
 		// With the wrong directory, every grant beyond a User's own namespace would look refused.
 		err = fmt.Errorf("the directory namespace %s does not exist; name the right one with --directory-namespace", directory)

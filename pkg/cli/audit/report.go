@@ -25,11 +25,12 @@ type reportOptions struct {
 	*cli.Env
 	format string
 	soon   time.Duration
+	idle   time.Duration
 	scope  review.Scope
 }
 
 func newReport(env *cli.Env) *cobra.Command {
-	o := &reportOptions{Env: env, format: cli.FormatTable, soon: defaultSoon}
+	o := &reportOptions{Env: env, format: cli.FormatTable, soon: defaultSoon, idle: defaultIdle}
 	cmd := &cobra.Command{
 		Use:   "report",
 		Short: "Write the whole access review as a table, JSON, CSV or one HTML page",
@@ -50,6 +51,7 @@ func newReport(env *cli.Env) *cobra.Command {
 	}
 	cli.AddOutputFlag(cmd, &o.format, cli.FormatTable, cli.FormatJSON, cli.FormatYAML, formatCSV, formatHTML)
 	cli.AddDurationFlag(cmd, &o.soon, "soon", "Flag access that ends within this time")
+	cli.AddDurationFlag(cmd, &o.idle, "idle", "Call those idle who have gone unseen for this long")
 	cmd.Flags().StringVar(&o.scope.In, "in", "", "Only the roles that apply in this namespace, cluster-wide ones included")
 	cmd.Flags().BoolVar(&o.scope.AllSubjects, "all-subjects", false, "Include Kubernetes' own users, groups and ServiceAccounts")
 	cli.CompleteFlag(cmd, "in", cli.Complete(env.NamesOf(corev1.SchemeGroupVersion.WithResource("namespaces"))))
@@ -65,7 +67,7 @@ func (o *reportOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reviewer.Soon, o.scope.Home = o.soon, *o.Flags.Namespace
+	reviewer.Soon, reviewer.Idle, o.scope.Home = o.soon, o.idle, *o.Flags.Namespace
 	for _, namespace := range []string{o.scope.Home, o.scope.In} {
 		if err := checkNamespace(reviewer, namespace); namespace != "" && err != nil {
 			return err
@@ -92,8 +94,12 @@ func (o *reportOptions) print(result *report.Report) error {
 	zone := o.Now().Location()
 	var notes footnotes
 	table := cli.NewTable(o.Out, append([]string{"WHO"}, rowHeadings...)...)
+	var users [][]string
 	for holder := range result.Holders {
 		notes.add(holder)
+		if holder.SignIn != nil {
+			users = append(users, append([]string{who(holder)}, signInCells(holder.SignIn)...))
+		}
 		if len(holder.Access) == 0 {
 			table.Row(who(holder), "", "", "", "no access", "", "", "")
 		}
@@ -106,8 +112,23 @@ func (o *reportOptions) print(result *report.Report) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
+	if err := o.printUsers(users); err != nil {
+		return err
+	}
 	_, err := fmt.Fprintf(o.Out, "%s\n%s\n", notes.text(true), strings.Join(result.Notes, "\n"))
 	return err
+}
+
+func (o *reportOptions) printUsers(users [][]string) error {
+	if len(users) == 0 {
+		return nil
+	}
+	fmt.Fprintln(o.Out)
+	table := cli.NewTable(o.Out, append([]string{"WHO"}, signInHeadings...)...)
+	for _, cells := range users {
+		table.Row(cells...)
+	}
+	return table.Flush()
 }
 
 // wrap splits a list of namespaces over at least one line.

@@ -16,7 +16,8 @@ import (
 var csvHeadings = []string{
 	"kind", "id", "nickname", "email", "status", "problems", "roleKind", "role", "namespace", "state",
 	"why", "group", "grant", "binding", "reason", "until", "administrator", "neverEnds", "endsSoon",
-	"cluster", "generatedAt", "groups", "reads", "writes", "readsSecrets", "pattern", "path", "passedOver", "notes",
+	"cluster", "generatedAt", "groups", "reads", "writes", "readsSecrets", "pattern", "path",
+	"signsInWith", "secondFactor", "lastSignIn", "lastSeen", "use", "longLived", "passedOver", "notes",
 }
 
 // WriteCSV writes a line for each role in each place, and one for each subject that holds nothing. What a
@@ -33,6 +34,8 @@ func (r *Report) WriteCSV(out io.Writer) error {
 	generatedAt, notes, flag := timestamp(r.GeneratedAt), strings.Join(r.Notes, " "), strconv.FormatBool
 	for holder := range r.Holders {
 		problems, groups, passedOver := strings.Join(holder.Problems, " | "), strings.Join(holder.Groups, ", "), passedOverBy(holder)
+		s := cmp.Or(holder.SignIn, &review.SignIn{})
+		ways, lastSignIn, longLived := strings.Join(s.Ways, ", "), timestamp(s.LastSignIn), strings.Join(s.LongLived, ", ")
 		entries := holder.Access
 		if len(entries) == 0 {
 			entries = []review.Entry{{}}
@@ -49,7 +52,8 @@ func (r *Report) WriteCSV(out io.Writer) error {
 			if err := w.write(
 				holder.Kind, holder.ID, holder.Nickname, holder.Email, holder.Status, problems, e.RoleKind, e.Role, place, string(e.State),
 				e.Why, e.Group, e.Grant, e.Binding, e.Reason, timestamp(e.Until), flag(e.Administrator), flag(e.NeverEnds), flag(e.EndsSoon),
-				r.Cluster, generatedAt, groups, flag(e.Reads), flag(e.Writes), flag(e.ReadsSecrets), e.Pattern, path, passedOver, notes,
+				r.Cluster, generatedAt, groups, flag(e.Reads), flag(e.Writes), flag(e.ReadsSecrets), e.Pattern, path,
+				ways, string(s.SecondFactor), lastSignIn, s.LastSeen, string(s.Use), longLived, passedOver, notes,
 			); err != nil {
 				return err
 			}

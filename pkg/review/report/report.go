@@ -22,6 +22,8 @@ type Report struct {
 	GeneratedAt time.Time `json:"generatedAt"`
 	// SoonUntil is how far the endsSoon flag looks ahead.
 	SoonUntil time.Time `json:"soonUntil"`
+	// IdleSince is how far back a User's use looks.
+	IdleSince time.Time `json:"idleSince"`
 	// Notes say in words what the report does not cover.
 	Notes []string `json:"notes"`
 	// LeftOut are the IDs of Kubernetes' own subjects.
@@ -38,7 +40,7 @@ func New(reviewer review.Reviewer, cluster string, scope review.Scope) *Report {
 	now := reviewer.Now.UTC().Truncate(time.Second)
 	r := &Report{
 		Cluster: cluster, Directory: reviewer.Directory, Only: scope.Home, In: scope.In,
-		GeneratedAt: now, SoonUntil: now.Add(reviewer.Soon),
+		GeneratedAt: now, SoonUntil: now.Add(reviewer.Soon), IdleSince: now.Add(-reviewer.Idle),
 	}
 	r.Holders, r.LeftOut = reviewer.Report(scope)
 	for i := range reviewer.Namespaces {

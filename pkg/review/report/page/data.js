@@ -25,11 +25,12 @@
 
 /**
  * @typedef {object} SignIn
- * @property {"Used" | "Idle" | "Unknown"} use
- * @property {string} [lastSeen]
+ * @property {"used" | "idle" | "unknown" | "new"} use
+ * @property {string} lastSeen
+ * @property {string} [lastSignIn]
  * @property {string[]} [ways]
- * @property {boolean} [secondFactor]
- * @property {boolean} [passwordAlone]
+ * @property {string} [invite]
+ * @property {"yes" | "no" | "provider"} [secondFactor]
  * @property {string[]} [longLived]
  */
 

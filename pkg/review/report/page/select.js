@@ -41,8 +41,8 @@ const tests = {
     advice: "No grant gives it, and the controller has not removed it yet.",
   },
   passwordAlone: {
-    label: "No second factor", grave: true, person: person => person.signIn?.passwordAlone,
-    advice: "A password alone signs them in.",
+    label: "No second factor", grave: true, person: person => person.signIn?.secondFactor === "no" && holdsAccess(person),
+    advice: "They hold a role, and a password alone signs them in.",
   },
   waiting: {
     label: "Bindings that give nothing yet", row: row => row.state === "Dormant" || row.state === "NoRole",
@@ -53,12 +53,12 @@ const tests = {
     advice: "No grant stands behind these, so removing a grant or a membership does not end them.",
   },
   idle: {
-    label: "Unused access", person: person => person.signIn?.use === "Idle" && holdsAccess(person),
-    advice: "They hold a role, and have not been seen for 90 days.",
+    label: "Unused access", person: person => person.signIn?.use === "idle" && holdsAccess(person),
+    advice: "They hold a role, and have not signed in or had a valid token from Roster for a long time.",
   },
   unknown: {
-    label: "Use that cannot be seen", person: person => isUser(person) && (person.signIn?.use ?? "Unknown") === "Unknown" && holdsAccess(person),
-    advice: "They hold a role, and Roster cannot tell whether they use it. Ask them, or look in the cluster's audit log.",
+    label: "Use that cannot be seen", person: person => person.signIn?.use === "unknown" && holdsAccess(person),
+    advice: "They have a token that needs no sign-in, and Roster does not see its use. Ask them, or read the cluster's audit log.",
   },
   longLived: {
     label: "Long-lived credentials", person: person => person.signIn?.longLived !== undefined,

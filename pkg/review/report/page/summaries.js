@@ -53,8 +53,8 @@ const views = {
   },
   unused: {
     title: "Unused", test: { person: person => tests.idle.person?.(person) || tests.unknown.person?.(person) },
-    order: ({ person: { signIn } }) => (signIn?.use === "Idle" ? `0${signIn.lastSeen ?? ""}` : "1"),
-    summary: matches => `${counted(countOf(matches, tests.idle), "User holds", "Users hold")} a role and went unseen for 90 days. ` +
+    order: ({ person: { signIn } }) => (signIn?.use === "idle" ? `0${signIn.lastSignIn ?? ""}` : "1"),
+    summary: matches => `${counted(countOf(matches, tests.idle), "User holds", "Users hold")} a role that goes unused. ` +
       `For ${numbers.format(countOf(matches, tests.unknown))} more, use is unknown: Roster cannot see it.`,
   },
 };

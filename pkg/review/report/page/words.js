@@ -89,8 +89,9 @@ const statusWords = { NoUser: "no such User", NoAccount: "no account", ServiceAc
 /** @param {Person} person */
 const personMarks = ({ status = "Active", signIn }) => marks([
   [status !== "Active", statusWords[status] ?? status, "notice"],
-  [signIn?.passwordAlone, "no second factor", "alarm"],
-  [signIn?.use === "Idle", "unused", "notice"],
+  [signIn?.secondFactor === "no", "no second factor", "alarm"],
+  [signIn?.use === "idle", "unused", "notice"],
+  [signIn?.use === "unknown", "use unknown", ""],
 ]);
 
 /**
@@ -103,15 +104,10 @@ function factsOf({ nickname, email, groups, signIn }) {
     isolated(email),
     groups && `Groups: ${groups.join(", ")}`,
     signIn?.ways && `Signs in with: ${signIn.ways.join(", ")}`,
-    signIn && `Last seen: ${lastSeenOf(signIn)}`,
+    signIn && `Last seen: ${signIn.lastSeen}`,
+    signIn?.invite,
     signIn?.longLived && `Long-lived: ${signIn.longLived.join("; ")}`,
   ].filter(fact => typeof fact === "string").filter(Boolean);
-}
-
-/** @param {SignIn} signIn */
-function lastSeenOf({ use, lastSeen }) {
-  if (use === "Unknown") return lastSeen ? `unknown since ${lastSeen.slice(0, 10)}` : "unknown";
-  return lastSeen?.slice(0, 10) ?? "never";
 }
 
 /** @param {PassedOver} passed */
