@@ -9,6 +9,7 @@ import (
 	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
 // roleRules holds each role's rules under its Definition.
@@ -43,7 +44,7 @@ func covers(rules []rbacv1.PolicyRule, wanted ...rbacv1.PolicyRule) bool {
 // Allows sums up a role's rules. One object is enough: a role that reads a single Secret reads Secrets.
 type Allows struct {
 	Reads bool `json:"reads,omitzero"`
-	// Writes is any verb but get, list and watch, or a way into a running container.
+	// Writes is a way into a running container, or any verb but get, list, watch and those that only ask.
 	Writes       bool `json:"writes,omitzero"`
 	ReadsSecrets bool `json:"readsSecrets,omitzero"`
 }
@@ -67,10 +68,12 @@ var (
 	readVerbs = []string{"get", "list", "watch"}
 	// A WebSocket starts with a GET.
 	entrances = []rbacv1.PolicyRule{rule("", []string{"pods/exec"}, "get"), rule("", []string{"pods/attach"}, "get"), rule("", []string{"nodes/proxy"}, "get")}
-	// Creating one of these asks a question, and stores nothing.
-	questions = []rbacv1.PolicyRule{
+	// These only ask a question, or ask for access and answer.
+	asking = []rbacv1.PolicyRule{
 		rule("authorization.k8s.io", []string{"*"}, "create"),
 		rule("authentication.k8s.io", []string{"selfsubjectreviews", "tokenreviews"}, "create"),
+		rule(adminv1.GroupName, []string{"accessrequests", "accessdecisions"}, "create"),
+		rule(adminv1.GroupName, []string{"groups"}, adminv1.VerbRequest, adminv1.VerbApprove),
 	}
 )
 
@@ -78,14 +81,13 @@ func allowsOf(rules []rbacv1.PolicyRule) Allows {
 	var allows Allows
 	for _, one := range rules {
 		one.ResourceNames = nil
-		if covers(questions, one) {
-			continue
-		}
 		has := func(wanted rbacv1.PolicyRule) bool { return covers([]rbacv1.PolicyRule{one}, wanted) }
 		for _, verb := range one.Verbs {
 			reads := slices.Contains(readVerbs, verb)
 			allows.Reads = allows.Reads || reads || verb == rbacv1.VerbAll
-			allows.Writes = allows.Writes || !reads
+			single := one
+			single.Verbs = []string{verb}
+			allows.Writes = allows.Writes || !reads && !covers(asking, single)
 		}
 		allows.Writes = allows.Writes || slices.ContainsFunc(entrances, has)
 		allows.ReadsSecrets = allows.ReadsSecrets ||
