@@ -27,15 +27,18 @@ properties:
   controller:
     type: object
     additionalProperties: false
-    properties: &workload
-      replicas: {type: integer, minimum: 0}
-      extraArgs: &strings {type: array, items: {type: string}}
-      resources: {type: object}
-      podAnnotations: &labels {type: object, additionalProperties: {type: string}}
-      priorityClassName: {type: string}
-      nodeSelector: *labels
-      tolerations: *objects
-      affinity: {type: object}
+    properties:
+      <<: &workload
+        replicas: {type: integer, minimum: 0}
+        extraArgs: &strings {type: array, items: {type: string}}
+        resources: {type: object}
+        podAnnotations: &labels {type: object, additionalProperties: {type: string}}
+        priorityClassName: {type: string}
+        nodeSelector: *labels
+        tolerations: *objects
+        affinity: {type: object}
+      notifySecret: {type: string}
+      notifyPort: {type: integer, minimum: 1, maximum: 65535}
   login:
     type: object
     additionalProperties: false

@@ -26,6 +26,10 @@ groups: {}
 
 controller:
   replicas: 2
+  # A Secret in roster-system whose key "url" is a Slack-compatible webhook, for requests: see docs/requests.md.
+  notifySecret: ""
+  # The webhook's port, which the NetworkPolicy then lets the controller reach.
+  notifyPort: 443
   extraArgs: []
   # The requests suit up to 10,000 Users: see docs/performance.md.
   # There is no memory limit by default: a controller that is killed for its size revokes nothing.

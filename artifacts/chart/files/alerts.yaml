@@ -30,3 +30,8 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: Roster's {{ $labels.loop }} loop has been failing for 15 minutes.
+  - alert: RosterBreakGlass
+    expr: max(roster_break_glass_requests) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: Someone has taken access that needed nobody's approval.

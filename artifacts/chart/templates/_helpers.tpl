@@ -101,7 +101,7 @@ spec:
           {{- toYaml $own.resources | nindent 10 }}
 {{- end }}
 
-{{/* A component's NetworkPolicy, given (list $ COMPONENT PORT PEERS). */}}
+{{/* A component's NetworkPolicy, given (list $ COMPONENT PORT PEERS) and perhaps a list of further ports to let out. */}}
 {{- define "roster.networkPolicy" }}
 {{- $policy := (first .).Values.networkPolicy }}
 {{- if $policy.enabled }}
@@ -129,7 +129,7 @@ spec:
     # OpenShift's DNS pods listen here.
     - {protocol: UDP, port: 5353}
     - {protocol: TCP, port: 5353}
-    {{- range $policy.apiServerPorts }}
+    {{- range concat $policy.apiServerPorts (slice . 4 | first | default list) | toStrings | uniq }}
     - {protocol: TCP, port: {{ . }}}
     {{- end }}
 {{- end }}

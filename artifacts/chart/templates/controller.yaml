@@ -7,6 +7,9 @@
         {{- if .Values.clusterCAConfigMap }}
         - --cluster-ca-file=/cluster-ca/ca.crt
         {{- end }}
+        {{- if .Values.controller.notifySecret }}
+        - --notify-url-file=/notify/url
+        {{- end }}
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         {{- range .Values.controller.extraArgs }}
@@ -21,11 +24,21 @@
         readinessProbe:
           httpGet: {path: /readyz, port: health}
           timeoutSeconds: 5
-      {{- with .Values.clusterCAConfigMap }}
+      {{- if or .Values.clusterCAConfigMap .Values.controller.notifySecret }}
         volumeMounts:
+        {{- if .Values.clusterCAConfigMap }}
         - {name: cluster-ca, mountPath: /cluster-ca, readOnly: true}
+        {{- end }}
+        {{- if .Values.controller.notifySecret }}
+        - {name: notify, mountPath: /notify, readOnly: true}
+        {{- end }}
       volumes:
+      {{- with .Values.clusterCAConfigMap }}
       - {name: cluster-ca, configMap: {name: {{ quote . }}}}
+      {{- end }}
+      {{- with .Values.controller.notifySecret }}
+      - {name: notify, secret: {secretName: {{ quote . }}}}
+      {{- end }}
       {{- end }}
 ---
 apiVersion: v1
@@ -38,4 +51,5 @@ spec:
     {{- include "roster.labels" "controller" | nindent 4 }}
   ports:
   - {name: metrics, port: 8080, targetPort: metrics}
-{{- include "roster.networkPolicy" (list . "controller" 8080 .Values.networkPolicy.metricsFrom) }}
+{{- $outbound := empty .Values.controller.notifySecret | ternary list (list (.Values.controller.notifyPort | default 443)) }}
+{{- include "roster.networkPolicy" (list . "controller" 8080 .Values.networkPolicy.metricsFrom $outbound) }}

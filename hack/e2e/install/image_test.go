@@ -55,7 +55,7 @@ func TestImageRunsAsThePodsThatTheChartDescribes(t *testing.T) {
 	if config := built.OCIv1.Config; config.User != "65532:65532" || !slices.Equal(config.Entrypoint, []string{"/roster"}) {
 		t.Errorf("the image's configuration is %+v", config)
 	}
-	if files := strings.Fields(c.exec(t, "ls", "-A", root)); !slices.Equal(files, []string{"LICENSE", "roster", "roster-login"}) {
+	if files := strings.Fields(c.exec(t, "ls", "-A", root)); !slices.Equal(files, []string{"LICENSE", "etc", "roster", "roster-login"}) {
 		t.Errorf("the image holds %v", files)
 	}
 	for _, program := range []string{"roster", "roster-login"} {

@@ -59,3 +59,15 @@ tests:
     - exp_labels: {severity: critical}
       exp_annotations: {summary: "No Roster controller is at work, so no access expires or is revoked."}
   - {eval_time: 20m, alertname: RosterNoLeader, exp_alerts: *noLeader}
+- name: break-glass, for as long as the controller shows it
+  interval: 1m
+  input_series:
+  - {series: 'roster_break_glass_requests{pod="a"}', values: 0 0 1 1 0 0}
+  alert_rule_test:
+  - {eval_time: 1m, alertname: RosterBreakGlass}
+  - eval_time: 2m
+    alertname: RosterBreakGlass
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations: {summary: Someone has taken access that needed nobody's approval.}
+  - {eval_time: 4m, alertname: RosterBreakGlass}

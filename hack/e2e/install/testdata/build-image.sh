@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: build-image.sh IMAGE DIR
 # Runs "make docker-build" with buildah and no registry, and leaves the image's files in DIR/root and its
-# configuration in DIR/image.json. The golang image's stand-in has a shell, and mounts this machine's Go.
+# configuration in DIR/image.json. The golang image's stand-in has a shell and CA roots, and mounts this machine's Go.
 set -euo pipefail
 image=$1 dir=$2
 export TMPDIR=$dir
@@ -9,7 +9,7 @@ buildah=(buildah --root "$dir/storage" --runroot "$dir/run" --storage-driver vfs
 
 mkdir -p "$dir/builder/tmp"
 # shellcheck disable=SC2046 # One word for each library.
-cp --parents -L /bin/sh $(ldd /bin/sh | grep -o '/[^ ]*') "$dir/builder"
+cp --parents -L /etc/ssl/certs/ca-certificates.crt /bin/sh $(ldd /bin/sh | grep -o '/[^ ]*') "$dir/builder"
 goroot=$(go env GOROOT) modules=$(go env GOMODCACHE)
 builder=$("${buildah[@]}" from scratch)
 "${buildah[@]}" add --quiet "$builder" "$dir/builder" /

@@ -5,6 +5,8 @@ controller:
   tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
   podAnnotations: {example.com/team: platform}
   extraArgs: [-v=2]
+  notifySecret: roster-notify
+  notifyPort: 8065
 clusterCAConfigMap: cluster-ca
 login:
   enabled: true
