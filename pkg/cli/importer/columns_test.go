@@ -87,3 +87,11 @@ func TestBindingsThatShareAName(t *testing.T) {
 	wantObjects(t, b, "Group lab-work|User pia|admin in [a]", "Group lab-work-2|User max|view in [b]")
 	checkSound(t, b)
 }
+
+func TestDateOrder(t *testing.T) {
+	const file = "username,expires\na,03/04/2031\nb,5/6/31 9:00 AM\nc,2031-07-08\n"
+	wantRefusal(t, file, ReadOptions{}, "row 2", "row 3", "--date-order")
+	wantObjects(t, read(t, file, ReadOptions{DateOrder: "dmy"}), "a|until 2031-04-03 23:59:59", "b|until 2031-06-05 09:00:00", "c|until 2031-07-08 23:59:59")
+	wantObjects(t, read(t, file, ReadOptions{DateOrder: "mdy"}), "a|until 2031-03-04 23:59:59", "b|until 2031-05-06 09:00:00", "c|until 2031-07-08 23:59:59")
+	wantRefusal(t, "username,expires\na,31/03/2031\n", ReadOptions{DateOrder: "mdy"}, "not a date")
+}

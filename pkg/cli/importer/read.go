@@ -35,6 +35,8 @@ type ReadOptions struct {
 	Sheet string
 	// Columns say what columns mean, where their titles do not.
 	Columns people.Choices
+	// DateOrder says whether a date that ends with its year starts with the day or the month.
+	DateOrder people.DateOrder
 	// Groups are joined by everyone in the file.
 	Groups []string
 	// Now is what lengths of time count from.
@@ -105,7 +107,7 @@ func parse(data []byte, options ReadOptions, b *batch.Batch) error {
 		t, err = table.ReadText(text, options.Columns.Score)
 	}
 	if err == nil {
-		people.Read(t, options.Columns, options.Now, b)
+		people.Read(t, options.Columns, options.DateOrder, options.Now, b)
 	}
 	return err
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +21,8 @@ import (
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 	"github.com/kuberoster/roster/pkg/cli/importer/people"
 )
+
+const softMemoryLimit = 420 << 20
 
 type options struct {
 	env    *cli.Env
@@ -73,6 +77,7 @@ suspended, and memberships that it no longer lists end.`,
 	flags.BoolVar(&o.inherit, "inherit-bindings", false, "Create Users even if bindings made by hand still give access to their names")
 	flags.BoolVar(&o.handOver, "hand-over", false, "Import nothing: give the fields that imports own to the tool that now applies the file's manifests")
 	flags.BoolVar(&o.rules.Adopt, "adopt", false, "Take an existing User for the file's person of that name, even if nothing else matches")
+	flags.StringVar((*string)(&o.read.DateOrder), "date-order", "", "How to read a date such as 03/04/2027: dmy or mdy")
 	flags.StringVar(&o.read.Encoding, "encoding", "", "The encoding of a text with no byte order mark, such as windows-1252 or gbk (default: UTF-8)")
 	flags.StringVar(&o.read.Sheet, "sheet", "", "The sheet to read, if several in a workbook list people")
 	o.dryRun.AddFlag(cmd)
@@ -92,6 +97,8 @@ func (o *options) validate() error {
 		return cli.Usagef("--sync and --hand-over compare the file with the cluster, so they cannot go with -o or --dry-run=client")
 	case o.handOver && (o.rules.Sync || o.rules.Invite):
 		return cli.Usagef("--hand-over imports nothing, so it cannot go with --sync or --invite")
+	case !slices.Contains([]people.DateOrder{"", "dmy", "mdy"}, o.read.DateOrder):
+		return cli.Usagef("--date-order must be dmy or mdy")
 	case o.rules.MaxLeavers != nil && (!o.rules.Sync || o.maxLeavers < 0):
 		return cli.Usagef("--max-leavers needs --sync, and a number from 0")
 	}
@@ -111,6 +118,8 @@ func (o *options) run(ctx context.Context, path string) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
+	// Reading a large file makes much garbage, which would otherwise double the peak.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
 	o.read.Now = o.env.Now()
 	o.rules.Now = o.read.Now
 	b, err := o.readFile(path)

@@ -5,16 +5,13 @@ package peers
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	strictjson "sigs.k8s.io/json"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -42,15 +39,12 @@ func Read(text string, now time.Time, b *batch.Batch) error {
 	if strings.Count(text, "\nkind:")+strings.Count(text, "\n  kind:") > batch.MaxEntries+1 {
 		return batch.ErrTooMany
 	}
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
-	for number := 1; ; number++ {
+	number := 0
+	for document, err := range documents(text) {
+		number++
 		where := fmt.Sprintf("document %d", number)
-		var document json.RawMessage
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		if err != nil {
 			b.Refusef(where, "%v", err)
-			return nil
 		}
 		if len(document) > 0 && string(document) != "null" {
 			r.document(where, document)
@@ -59,6 +53,7 @@ func Read(text string, now time.Time, b *batch.Batch) error {
 			return batch.ErrTooMany
 		}
 	}
+	return nil
 }
 
 func (r *reader) document(where string, document []byte) {

@@ -20,8 +20,9 @@ import (
 var ErrNoNames = errors.New(`there is no column to take a name from: the file needs a header row with "username", "login", "userPrincipalName" or "email", or --column 'TITLE=username'`)
 
 // Read adds the table's people, and its problems, to the batch.
-func Read(t *table.Table, choices Choices, now time.Time, b *batch.Batch) {
-	r := reader{table: t, layout: choices.layout(t.Header.Cells, true), now: now, report: &b.Report}
+func Read(t *table.Table, choices Choices, order DateOrder, now time.Time, b *batch.Batch) {
+	header := t.Header.Cells()
+	r := reader{table: t, header: header, layout: choices.layout(header, true), order: order, now: now, report: &b.Report}
 	r.checkHeader(choices)
 	b.IsList, b.HasGroups = true, len(r.layout[groups]) > 0
 	if _, offset := now.Zone(); offset != 0 && len(r.layout[expires]) > 0 {
@@ -46,7 +47,9 @@ func place(row table.Row) string { return "row " + strconv.Itoa(row.Number) }
 
 type reader struct {
 	table  *table.Table
+	header []string
 	layout layout
+	order  DateOrder
 	now    time.Time
 	report *batch.Report
 
@@ -57,7 +60,7 @@ type reader struct {
 // isPerson reports whether the row is a person whose cells are under the right titles. A row whose
 // cells may have moved is never quoted: the password could be in any of them.
 func (r *reader) isPerson() bool {
-	cells, header := r.row.Cells, r.table.Header.Cells
+	cells, header := r.row.Cells(), r.header
 	filled := func(cell string) bool { return cell != "" }
 	if r.row.Err != nil {
 		r.report.Refusef(r.where, "%v", r.row.Err)
@@ -155,7 +158,7 @@ func (r *reader) person() batch.User {
 	p.Groups = slices.Compact(p.Groups)
 	// Of several ends, such as a contract's and a termination, the earliest counts.
 	r.values(expires, func(_ column, text string) error {
-		end, err := parseExpiry(text, r.table.Epoch, r.now)
+		end, err := parseExpiry(r.order.yearFirst(text), r.table.Epoch, r.now)
 		if err == nil && (p.Expiry == nil || p.Expiry.At == nil || end.At.Before(p.Expiry.At)) {
 			p.Expiry = end
 		}

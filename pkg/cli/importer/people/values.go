@@ -148,6 +148,24 @@ func parseActive(text string, f field) (bool, error) {
 	return parseYesNo(text)
 }
 
+// DateOrder says how to read a date such as 03/04/2027: "dmy", "mdy", or "" for not known.
+type DateOrder string
+
+var yearLast = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)\b`)
+
+// yearFirst rewrites such a date. A year of two digits is in this century, as ends are.
+func (o DateOrder) yearFirst(text string) string {
+	match := yearLast.FindStringSubmatch(text)
+	if o == "" || match == nil {
+		return text
+	}
+	day, month, year := match[1], match[2], "20"[:4-len(match[3])]+match[3]
+	if o == "mdy" {
+		day, month = month, day
+	}
+	return year + "-" + month + "-" + day + text[len(match[0]):]
+}
+
 // parseExpiry reads dates in UTC, so that a file means the same wherever it is imported.
 func parseExpiry(text string, epoch, now time.Time) (*batch.Expiry, error) {
 	if strings.EqualFold(text, "never") {
@@ -163,6 +181,9 @@ func parseExpiry(text string, epoch, now time.Time) (*batch.Expiry, error) {
 		text = strings.TrimSuffix(moment.Format(time.DateTime), " 00:00:00")
 	}
 	end, err := when.Time(text, now.UTC())
+	if err != nil && yearLast.MatchString(text) {
+		return nil, fmt.Errorf("%w, or pass --date-order dmy or mdy", err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,6 @@ var (
 
 // findings are what a glance at a workbook's XML shows, at a small part of the cost of parsing it.
 type findings struct {
-	sheets [][]byte
 	// longest is a lower bound on the filled rows of the longest sheet.
 	longest    int
 	rowsMerged bool
@@ -46,10 +45,9 @@ func survey(data []byte) (findings, error) {
 		if err != nil {
 			return found, damaged(err)
 		}
-		if !strings.HasSuffix(part.Name, ".xml") || !bytes.Contains(content, []byte("sheetData")) {
+		if !strings.HasSuffix(part.Name, ".xml") || !isSheet(content) {
 			continue
 		}
-		found.sheets = append(found.sheets, content)
 		if bytes.Contains(content, []byte("</f>")) {
 			if cell := uncomputed.FindSubmatch(content); cell != nil {
 				return found, fmt.Errorf("the formula in %.12s has no stored result; open the workbook in a spreadsheet and save it", cell[1])
@@ -62,6 +60,8 @@ func survey(data []byte) (findings, error) {
 	}
 	return found, nil
 }
+
+func isSheet(part []byte) bool { return bytes.Contains(part, []byte("sheetData")) }
 
 // unpack relies on archive/zip to refuse a part that is longer than it claims.
 func unpack(part *zip.File) ([]byte, error) {

@@ -37,9 +37,9 @@ func ReadText(text string, score Score) (*Table, error) {
 				if err != nil || !trim(cells) {
 					continue
 				}
-				if s := score(cells); s > best || s == best && number == t.Header.Number && len(cells) > len(t.Header.Cells) {
+				if s := score(cells); s > best || s == best && number == t.Header.Number && len(cells) > t.Header.Width {
 					best, separator, start = s, candidate, offset
-					t = Table{Header: Row{Number: number, Cells: cells}, Preamble: above}
+					t = Table{Header: newRow(number, cells), Preamble: above}
 				}
 			}
 			above++
@@ -61,6 +61,7 @@ func (t *Table) readRows(text string, separator rune) error {
 		}
 	}
 	reader := newReader(text, separator)
+	reader.ReuseRecord = true
 	if _, err := reader.Read(); err != nil {
 		return err
 	}
@@ -70,18 +71,22 @@ func (t *Table) readRows(text string, separator rune) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		row := Row{Cells: cells}
+		var number int
 		var malformed *csv.ParseError
 		if errors.As(err, &malformed) {
-			row.Number = malformed.StartLine
-			row.Cells, row.Err = t.readLoosely(text[from:reader.InputOffset()], separator)
+			number = malformed.StartLine
+			cells, err = t.readLoosely(text[from:reader.InputOffset()], separator)
 		} else {
-			row.Number, _ = reader.FieldPos(0)
+			number, _ = reader.FieldPos(0)
 		}
-		row.Number += t.Header.Number - 1
-		if row.Err == nil && !trim(row.Cells) {
+		if err == nil && !trim(cells) {
 			continue
 		}
+		if len(cells) > maxColumns { // Line breaks in cells can spread a row over many lines.
+			return errTooWide
+		}
+		row := newRow(number+t.Header.Number-1, cells)
+		row.Err = err
 		if len(t.Rows) == batch.MaxEntries {
 			return batch.ErrTooMany
 		}
@@ -96,7 +101,7 @@ func (t *Table) readLoosely(record string, separator rune) ([]string, error) {
 	reader := newReader(spaceAfterQuote.ReplaceAllString(record, `"$1`), separator)
 	reader.LazyQuotes = true
 	cells, err := reader.Read()
-	if err != nil || len(cells) != len(t.Header.Cells) || strings.Contains(record, "\n") || strings.Count(record, `"`)%2 != 0 {
+	if err != nil || len(cells) != t.Header.Width || strings.Contains(record, "\n") || strings.Count(record, `"`)%2 != 0 {
 		return nil, errQuote
 	}
 	return cells, nil

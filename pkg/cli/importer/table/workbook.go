@@ -41,8 +41,15 @@ func ReadWorkbook(data []byte, sheet string, score Score) (*Table, error) {
 	book.dropNumberFormats()
 
 	// excelize takes an error in a sheet's XML for the sheet's end.
+	var sheets [][]byte
+	file.Pkg.Range(func(_, part any) bool {
+		if content, ok := part.([]byte); ok && isSheet(content) {
+			sheets = append(sheets, content)
+		}
+		return true
+	})
 	wellFormed := make(chan error, 1)
-	go func() { wellFormed <- book.checkXML(found.sheets) }()
+	go func() { wellFormed <- book.checkXML(sheets) }()
 	t, err := book.choose(sheet)
 	if err := <-wellFormed; err != nil {
 		return nil, damaged(err)
@@ -156,7 +163,7 @@ func (w workbook) read(sheet string) (*Table, error) {
 func (w workbook) header(rows []Row) (index int, ok bool) {
 	best := 0
 	for i, row := range rows[:min(len(rows), headerRows)] {
-		if score := w.score(row.Cells); score > best {
+		if score := w.score(row.Cells()); score > best {
 			index, best = i, score
 		}
 	}
@@ -182,7 +189,7 @@ func (w workbook) filledRows(sheet string) ([]Row, error) {
 		case len(rows) == batch.MaxEntries+headerRows:
 			return nil, batch.ErrTooMany
 		}
-		if rows = append(rows, Row{Number: number, Cells: cells}); len(rows) == headerRows {
+		if rows = append(rows, newRow(number, cells)); len(rows) == headerRows {
 			if _, ok := w.header(rows); !ok {
 				return nil, ErrNoHeader
 			}
@@ -211,8 +218,9 @@ func (w workbook) fillMerged(sheet string, rows []Row) error {
 			continue
 		}
 		for i := first + 1; i < len(rows) && rows[i].Number <= bottom; i++ {
-			rows[i].Cells = append(rows[i].Cells, make([]string, max(0, column-len(rows[i].Cells)))...)
-			rows[i].Cells[column-1] = rows[first].Cells[column-1]
+			cells := append(rows[i].Cells(), make([]string, max(0, column-rows[i].Width))...)
+			cells[column-1] = rows[first].Cell(column - 1)
+			rows[i] = newRow(rows[i].Number, cells)
 		}
 	}
 	return nil
