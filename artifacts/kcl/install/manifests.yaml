@@ -152,6 +152,11 @@ spec:
     expression: >-
       variables.person != '' && [string(variables.after.group), ''].all(name, (name != '') ==
         authorizer.group('admin.kuberoster.io').resource('groups').namespace(variables.directory).name(name).check('approve').allowed())
+  # An import's record, after and before. It decides whose row is whose, and what a sync takes away.
+  - name: imported
+    expression: >-
+      [object, oldObject].map(o, ['id', 'list', 'groups'].map(k, 'admin.kuberoster.io/imported-' + k).map(k,
+        has(o.metadata.annotations) && k in o.metadata.annotations ? string(o.metadata.annotations[k]) : ''))
   validations:
   - expression: "!variables.isNewRecord || variables.inDirectory"
     messageExpression: "'requests and decisions exist only in the directory namespace ' + variables.directory"
@@ -237,6 +242,14 @@ spec:
       !('conditions' in variables.status) ||
       !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
     message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has
+    reason: Forbidden
+  - expression: >-
+      request.operation != 'UPDATE' || request.kind.kind != 'User' ||
+      variables.imported[0][0] == variables.imported[1][0] && variables.imported[1][1] in ['', variables.imported[0][1]] &&
+        (!('groups' in variables.after) || variables.after.groups.all(g, has(g.expiresAt) ||
+          g.name in variables.imported[0][2].split(',') || !(g.name in variables.imported[1][2].split(',')))) ||
+      variables.mayBind
+    messageExpression: "'changing the employee ID, the list or the Groups that an import recorded' + variables.needed"
     reason: Forbidden
   - expression: oldObject != null || request.kind.kind == 'User' || variables.isRecord || variables.mayBind
     messageExpression: "'creating a ' + request.kind.kind + variables.needed"

@@ -88,4 +88,6 @@ func TestPeersManifestsGiveTheSameAccess(t *testing.T) {
 	wantAccess(t, asExternal("stranger"), "")
 	wantAccess(t, asUser("ci.books"), "pods/books pods/films")
 	wantAccess(t, asUser("ci.music"), "pods/books pods/music pods/films")
+	run(t, "externalSubjects +User:cam@example.com -User:cal@example.com", strings.ReplaceAll(fixture(t, "rbac-manager.yaml"), "cal@", "cam@"))
+	wantAccess(t, asExternal("cal@example.com"), "")
 }

@@ -74,6 +74,25 @@ func TestSyncOfJoinersMoversAndLeavers(t *testing.T) {
 	}
 }
 
+func TestAHelpDeskEndsAccessButCannotRewriteTheRecord(t *testing.T) {
+	t.Parallel()
+	namespace := cluster.Namespace(t, "records", nil)
+	const header = "employee id,username,groups\n"
+	run(t, "3 created", header+"1,desk,ops;web\n2,al,\n3,bo,\n", "-n", namespace)
+	cluster.Run(t, "create", "rolebinding", "helpdesk", "-n", namespace, "--clusterrole=roster-editor", "--user=helpdesk")
+	harness.Eventually(t, func() error {
+		_, _, err := try(t, "username\nal\n", "-n", namespace, "--as=helpdesk")
+		return err
+	})
+	for _, change := range []string{"id=9", "id-", "list=other", "list-", "groups=ops", "groups-"} {
+		_, err := cluster.Kubectl(t.Context(), "", "annotate", "--overwrite", "--as=helpdesk", "-n", namespace, "ruser/desk", "admin.kuberoster.io/imported-"+change)
+		if err == nil || !strings.Contains(err.Error(), "that an import recorded") {
+			t.Errorf("%s gave %v", change, err)
+		}
+	}
+	run(t, "1 updated, 1 unchanged, 1 suspended", header+"1,desk,web\n2,al,\n", "-n", namespace, "--as=helpdesk", "--sync")
+}
+
 func TestANameThatBindingsStillPointAtIsRefused(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t, "heirs", nil)

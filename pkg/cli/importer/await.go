@@ -30,7 +30,7 @@ func revocationInDoubt(object metav1.Object, conditions []metav1.Condition) bool
 		return false
 	}
 	ready := edit.Condition(object, conditions, adminv1.ConditionReady)
-	return conditions[0].ObservedGeneration != object.GetGeneration() || ready != nil && ready.Reason == "RevocationPending"
+	return conditions[0].ObservedGeneration != object.GetGeneration() || ready != nil && ready.Reason == adminv1.ReasonRevocationPending
 }
 
 // awaitRevocations gives all the objects one timeout between them.

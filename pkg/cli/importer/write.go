@@ -80,8 +80,8 @@ func (p *Plan) Apply(ctx context.Context, editor edit.Client, done Done) error {
 
 // needs tells apart the writes that may take different permissions.
 type needs struct {
-	action                                                Action
-	admin, groups, grants, subjects, active, extended, id bool
+	action                                                    Action
+	admin, groups, grants, subjects, active, extended, record bool
 }
 
 func userNeeds(c change[*adminv1.User]) needs {
@@ -94,7 +94,7 @@ func userNeeds(c change[*adminv1.User]) needs {
 		grants:   len(missing(after.Grants, before.Grants)) > 0,
 		active:   ptr.Deref(after.IsActive, true) && !ptr.Deref(before.IsActive, true),
 		extended: later(after.ExpiresAt, before.ExpiresAt),
-		id:       idOf(&was) != idOf(c.after),
+		record:   idOf(&was) != idOf(c.after) || listOf(&was) != "" && listOf(&was) != listOf(c.after),
 	}
 }
 
@@ -170,7 +170,7 @@ func (w *writer) user(ctx context.Context, c change[*adminv1.User]) error {
 	unfinished := c.before != nil && w.plan.inactive(c.before) == w.plan.inactive(c.after) && w.plan.unfinished(c.before)
 	result, err := write(ctx, c, unfinished, editor.CreateUser, editor.Roster.AdminV1().Users(c.after.Namespace).Get, store)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", "User", c.after.Name, err)
+		return fmt.Errorf("User %s: %w", c.after.Name, err)
 	}
 	outcome := Outcome{Object: result.After, Kind: "User", Action: actionOf(result), Applied: result.Applied}
 	if result.Changed {
@@ -190,7 +190,7 @@ func (w *writer) user(ctx context.Context, c change[*adminv1.User]) error {
 func (w *writer) group(ctx context.Context, c change[*adminv1.Group]) error {
 	result, err := write(ctx, c, false, w.editor.CreateGroup, w.editor.Roster.AdminV1().Groups(c.after.Namespace).Get, w.editor.ChangeGroup)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", "Group", c.after.Name, err)
+		return fmt.Errorf("Group %s: %w", c.after.Name, err)
 	}
 	d := groupDifference(result.Before, result.After)
 	unfinished := c.before != nil && revocationInDoubt(c.before, c.before.Status.Conditions)

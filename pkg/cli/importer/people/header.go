@@ -110,7 +110,13 @@ func (r *reader) looksLike(c column, title string) field {
 	}
 	hasValue := func(cell string) bool { return !placeholders.Has(strings.ToLower(cell)) }
 	mayBeDate := func(cell string) bool { return len(cell) > 3 && strings.ContainsAny(cell, "0123456789") }
-	saysInactive := func(cell string) bool { in, ok := statuses[fold(cell)]; return ok && !in }
+	saysInactive := func(cell string) bool {
+		if len(cell) < 3 || len(cell) > 20 { // Most cells, and a large file has millions.
+			return false
+		}
+		in, ok := statuses[fold(cell)]
+		return ok && !in
+	}
 	switch {
 	case otherSubject.MatchString(words), !r.anyCell(c, hasValue):
 		return unknown
