@@ -72,10 +72,11 @@ func (e explainer) state(state account.State) []string {
 // grants explains each grant that has the right role, and then each that has only the right place.
 func (e explainer) grants() []string {
 	active := access.AsActive(e.user)
-	claims := e.policy.UserClaims(active, e.Now)
+	// The right to ask or approve is no grant that anyone wrote.
+	claims := slices.DeleteFunc(e.policy.UserClaims(active, e.Now), func(claim access.Claim) bool { return claim.About != "" })
 	// At the beginning of time, nothing has ended.
 	for _, claim := range e.policy.UserClaims(active, time.Time{}) {
-		if e.ended(claim) {
+		if e.ended(claim) && claim.About == "" {
 			claims = append(claims, claim)
 		}
 	}
@@ -146,21 +147,28 @@ func (e explainer) elsewhere(claim access.Claim) []string {
 
 // groups names the Groups that would allow it, of those that the User is not in.
 func (e explainer) groups() []string {
-	var others []string
+	askable := e.policy.MayAskFor(e.user, e.Now)
+	memberships := e.policy.Memberships(access.AsActive(e.user), e.Now)
+	var misses, others []string
 	for i := range e.Groups {
 		group := &e.Groups[i]
-		isMember := slices.ContainsFunc(e.user.Spec.Groups, func(m adminv1.Membership) bool { return m.Name == group.Name })
-		if group.Namespace == e.user.Namespace && !isMember && e.gives(group) {
+		isMember := slices.ContainsFunc(memberships, func(m access.Membership) bool { return m.Group == group.Name })
+		switch {
+		case group.Namespace != e.user.Namespace, isMember, !e.gives(group):
+		case slices.Contains(askable, group):
+			misses = append(misses, fmt.Sprintf("%s may ask for Group %s, which allows it: kubectl roster request %[2]s --for %s --reason TEXT",
+				e.user.Name, group.Name, when.Span(min(time.Hour, time.Duration(group.Spec.Requests.MaxDurationSeconds)*time.Second))))
+		default:
 			others = append(others, group.Name)
 		}
 	}
-	if len(others) == 0 {
-		if e.q.Resource == "namespaces" && (e.q.Verb == "list" || e.q.Verb == "watch") {
-			return []string{"the ClusterRole roster-namespace-viewer allows this and nothing more, when granted cluster-wide"}
-		}
-		return nil
+	switch {
+	case len(others) > 0:
+		misses = append(misses, "an administrator could add "+e.user.Name+" to a Group that allows it: "+some(others))
+	case e.q.Resource == "namespaces" && (e.q.Verb == "list" || e.q.Verb == "watch"):
+		misses = append(misses, "the ClusterRole roster-namespace-viewer allows this and nothing more, when granted cluster-wide")
 	}
-	return []string{"an administrator could add " + e.user.Name + " to a Group that allows it: " + some(others)}
+	return misses
 }
 
 func (e explainer) gives(group *adminv1.Group) bool {

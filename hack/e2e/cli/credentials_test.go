@@ -221,7 +221,7 @@ func TestOnASecondCluster(t *testing.T) {
 		p.ok("suspend twin")
 		hasLine(t, p.ok("access twin").stdout, "ClusterRole/edit", "no grant, awaiting removal")
 		p.PatchUser(t, directory, "forgotten", `{"spec": {"isActive": false}}`)
-		p.ok("resume forgotten --wait=false")
+		p.refused("resume forgotten --timeout 1s", "cannot return until its old access has ended", "Is it running?")
 		contains(t, p.ok("create early").stderr, "Is it running?")
 		p.refused("kubeconfig early --timeout 1s", "no ServiceAccount yet", "Is it running?")
 		p.ok("grant early look --cluster-role view --in twin --wait=false")

@@ -57,6 +57,17 @@ func TestGroups(t *testing.T) {
 	hasLine(t, shown, "cook ", "Active", "never ends", "Cook")
 	hasLine(t, shown, "temp", "(in 7d)")
 
+	if names := p.ok("list --group cooks -o name").stdout; names != "cook\ntemp\n" {
+		t.Errorf("the members: %q", names)
+	}
+	hasLine(t, p.ok("list").stdout, "cook ", "Active", "cooks", "Cook")
+	p.refused("list --group coks", `no Group "coks"`)
+
+	p.ok("group grant cooks pantry --cluster-role view --in default")
+	p.WaitStatus(t, c.BearerToken, harness.Pods("default"), http.StatusOK)
+	contains(t, p.ok("group ungrant cooks pantry").stdout, "group.admin.kuberoster.io/cooks no longer has pantry")
+	p.WaitStatus(t, c.BearerToken, harness.Pods("default"), http.StatusForbidden)
+
 	p.refused("group remove coks cook", "it is in: cooks")
 	contains(t, p.ok("group remove cooks cook temp").stdout, "cook is no longer in cooks", "temp is no longer in cooks")
 	p.WaitStatus(t, c.BearerToken, harness.Pods("kitchen"), http.StatusForbidden)

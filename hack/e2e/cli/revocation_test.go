@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -163,7 +164,20 @@ func TestRevocation(t *testing.T) {
 			}
 			return nil
 		})
+		// resume is refused at first, and tries again once the controller has carried the suspension out.
+		p.ok("suspend waiting")
+		resumed := make(chan result)
+		go func() { resumed <- p.try("resume", "waiting", "--timeout=90s") }()
+		harness.Consistently(t, time.Second, func() error {
+			if *p.user("waiting").Spec.IsActive {
+				return errors.New("it returned with the controller down")
+			}
+			return nil
+		})
 		c.RunController(t)
+		if r := <-resumed; r.code != 0 {
+			t.Errorf("resume: %+v", r)
+		}
 		for _, h := range unattended {
 			p.WaitStatus(t, h.token, harness.Pods(h.user), h.status)
 		}
@@ -194,6 +208,48 @@ webhooks:
 		return nil
 	})
 	return func() { p.Run(p, "delete", "validatingwebhookconfiguration", namespace) }
+}
+
+func TestNoSuccessWhileTheAccessLasts(t *testing.T) {
+	t.Parallel()
+	p := plugin{t, shared}
+	stuck := p.Namespace(t, "stuck", nil)
+	work := []adminv1.Grant{{Name: "work", ClusterRole: "view", Namespaces: []string{stuck}}}
+	commands := map[string]string{
+		"stuck-grant":     "ungrant stuck-grant work",
+		"stuck-overwrite": "grant stuck-overwrite work --cluster-role view --in default --overwrite",
+		"stuck-member":    "group remove stuck-member stuck-member",
+		"stuck-group":     "group ungrant stuck-group work",
+		"stuck-leaver":    "offboard stuck-leaver",
+	}
+	tokens := map[string]string{}
+	for name, command := range commands {
+		spec := adminv1.UserSpec{Grants: work}
+		if strings.HasPrefix(command, "group") {
+			p.CreateGroup(t, directory, name, adminv1.GroupSpec{Grants: work})
+			spec = adminv1.UserSpec{Groups: []adminv1.Membership{{Name: name}}}
+		}
+		tokens[name] = p.Onboard(t, directory, name, spec)
+		p.WaitStatus(t, tokens[name], harness.Pods(stuck), http.StatusOK)
+	}
+
+	lift := p.blockBindings(stuck)
+	for name, command := range commands {
+		p.refused(command+" --timeout 1s", name, "may still")
+		contains(t, p.WaitCondition(t, directory, name, adminv1.ConditionReady, adminv1.ReasonRevocationPending).Message, "down.example.com")
+		if name != "stuck-leaver" {
+			harness.Must(t, p.Gets(t.Context(), tokens[name], harness.Pods(stuck), http.StatusOK)())
+		}
+	}
+	p.refused(commands["stuck-overwrite"]+" --timeout 1s", "RevocationPending", "ClusterRole view in stuck is still bound", "down.example.com")
+	hasLine(t, p.ok("list").stdout, "stuck-grant", "RevocationPending")
+	p.ok("suspend stuck-grant")
+
+	lift()
+	p.ok(commands["stuck-leaver"])
+	for _, token := range tokens {
+		p.WaitStatus(t, token, harness.Pods(stuck), http.StatusForbidden, http.StatusUnauthorized)
+	}
 }
 
 func TestAFinalizerIsNoRevocation(t *testing.T) {

@@ -39,10 +39,21 @@ metadata: {name: why-sre, namespace: `+directory+`}
 spec: {grants: [{name: work, clusterRole: edit, namespaces: [why-prod]}]}
 ---
 apiVersion: admin.kuberoster.io/v1
+kind: Group
+metadata: {name: why-urgent, namespace: `+directory+`}
+spec:
+  grants: [{name: work, clusterRole: edit, namespaces: [why-prod]}]
+  requests: {from: [why-team], maxDurationSeconds: 1800}
+---
+apiVersion: admin.kuberoster.io/v1
+kind: Group
+metadata: {name: why-team, namespace: `+directory+`}
+---
+apiVersion: admin.kuberoster.io/v1
 kind: User
 metadata: {name: asker, namespace: `+directory+`}
 spec:
-  groups: [{name: why-left, expiresAt: "2021-01-01T00:00:00Z"}]
+  groups: [{name: why-team}, {name: why-left, expiresAt: "2021-01-01T00:00:00Z"}]
   grants:
   - {name: dev, clusterRole: edit, namespaces: [why-dev], expiresAt: "2999-01-01T00:00:00Z"}
   - {name: look, clusterRole: view, namespaces: [why-prod]}
@@ -60,11 +71,13 @@ spec:
 		{"why-favour", "not managed by Roster: ClusterRole edit in why-favour, by binding favour", true},
 		{"why-old", "grant old would allow it, but it ended at 2020-01-01 09:00:00 UTC+09:00", false},
 		{"why-left", "Group why-left, grant work would allow it, but the membership ended at 2021", false},
+		{"why-flux", "grant tools matches why-flux but passes over it (it would make an administrator", false},
 		{"kube-public", "grant tools matches kube-public but passes over it (protected namespace)", false},
 		{"why-prod", "grant look gives ClusterRole view in why-prod, which does not allow it", false},
 		{"why-prod", "grant dev allows it only in why-dev", false},
 		{"why-prod", "grant typo would allow it, but its pattern why-prdo* gives no namespace", false},
 		{"why-prod", "ClusterRole eidt does not exist", false},
+		{"why-prod", "kubectl roster request why-urgent --for 30m", false},
 		{"why-prod", "to a Group that allows it: why-sre", false},
 	} {
 		code, status := 1, http.StatusForbidden

@@ -96,7 +96,7 @@ func ownAnswer(ctx context.Context, env *cli.Env, id string, q review.Question) 
 	}
 	answer := review.Answer{Question: q, User: id, Allowed: verdict.Status.Allowed}
 	if !answer.Allowed {
-		answer.NearMisses = []string{"only someone who may read roles and bindings sees what came close; to see your grants: kubectl roster access"}
+		answer.NearMisses = []string{"only someone who may read roles and bindings sees what came close; kubectl roster access shows your grants, and kubectl roster requests what you may ask for"}
 	}
 	return answer, nil
 }

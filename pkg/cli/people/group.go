@@ -9,6 +9,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/edit"
 )
 
 func newGroup(env *cli.Env) *cobra.Command {
@@ -19,7 +20,7 @@ func newGroup(env *cli.Env) *cobra.Command {
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newGroupCreate(env), newGroupGrant(env), newGroupAdd(env), newGroupRemove(env), newGroupShow(env))
+	cmd.AddCommand(newGroupCreate(env), newGroupGrant(env), newGroupUngrant(env), newGroupAdd(env), newGroupRemove(env), newGroupShow(env))
 	return cmd
 }
 
@@ -56,4 +57,25 @@ func newGroupGrant(env *cli.Env) *cobra.Command {
 		Example: "  kubectl roster group grant developers dev --cluster-role edit --in 'dev,preview-*'",
 		Args:    cli.Args("GROUP", "GRANT"), ValidArgsFunction: cli.CompleteArgs(env.GroupNames),
 	})
+}
+
+func newGroupUngrant(env *cli.Env) *cobra.Command {
+	c := &change{Env: env, onGroup: true}
+	cmd := &cobra.Command{
+		Use:     "ungrant GROUP GRANT",
+		Short:   "Take a grant away from a Group",
+		Long:    "Take a grant away from a Group, and wait until its members have lost the access.",
+		Example: "  kubectl roster group ungrant developers dev",
+		Args:    cli.Args("GROUP", "GRANT"),
+		ValidArgsFunction: cli.CompleteArgs(env.GroupNames, func(ctx context.Context, args []string) ([]string, error) {
+			group, _, err := env.Group(ctx, args[0])
+			if err != nil {
+				return nil, err
+			}
+			return edit.GrantNames(group.Spec.Grants), nil
+		}),
+		RunE: c.ungrant,
+	}
+	c.addFlags(cmd)
+	return cmd
 }

@@ -75,7 +75,12 @@ func newGroupRemove(env *cli.Env) *cobra.Command {
 }
 
 func (c *change) leave(ctx context.Context, name, group string) (*outcome, error) {
-	done, err := c.changeUser(ctx, name, func(user *adminv1.User) error { return edit.Leave(user, group) })
+	done, err := c.changeUser(ctx, name, func(user *adminv1.User) error {
+		if err := edit.Leave(user, group); err != nil {
+			return fmt.Errorf("%w; a membership that was asked for ends with: kubectl roster end ID", err)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -86,9 +86,9 @@ func (c *change) confirm(ctx context.Context, done *outcome) error {
 			"The controller removes it as soon as it can. To end a User's tokens now, use: kubectl roster suspend NAME", name, err)
 	case err != nil:
 		done.warnf("the change is stored, but its effect could not be checked: %v", err)
-	case !heard(done.object, conditions):
+	case ready == nil:
 		done.warnf("the change is stored, but the controller has not acted on it yet. Is it running?")
-	case ready == nil, ready.Status == metav1.ConditionTrue:
+	case ready.Status == metav1.ConditionTrue:
 	case ready.Reason != adminv1.ReasonInactive && ready.Reason != adminv1.ReasonExpired:
 		done.warnf("%s is not ready (%s): %s", name, ready.Reason, ready.Message)
 	case !done.takesAway:
@@ -104,7 +104,7 @@ func (c *change) confirm(ctx context.Context, done *outcome) error {
 func (c *change) await(ctx context.Context, done *outcome) (conditions []metav1.Condition, err error) {
 	settled := func(latest object, conditions []metav1.Condition) (bool, error) {
 		ready := edit.Condition(latest, conditions, adminv1.ConditionReady)
-		return heard(latest, conditions) && (ready == nil || ready.Reason != adminv1.ReasonPending), nil
+		return ready != nil && ready.Reason != adminv1.ReasonPending, nil
 	}
 	switch latest := done.object.(type) {
 	case *adminv1.User:
@@ -123,11 +123,6 @@ func (c *change) await(ctx context.Context, done *outcome) (conditions []metav1.
 		done.object, conditions = latest, latest.Status.Conditions
 	}
 	return conditions, err
-}
-
-// heard reports whether the controller has described the object's present generation.
-func heard(object object, conditions []metav1.Condition) bool {
-	return edit.Condition(object, conditions, adminv1.ConditionGrantsResolved) != nil
 }
 
 // print reports one outcome. The separator goes before a YAML document.

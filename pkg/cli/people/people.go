@@ -13,10 +13,10 @@ import (
 	"github.com/kuberoster/roster/pkg/identity/edit"
 )
 
-// Commands returns the commands, in the order of a person's time with a team.
+// Commands returns the commands.
 func Commands(env *cli.Env) []*cobra.Command {
 	return []*cobra.Command{
-		newCreate(env), newSet(env), newGrant(env), newUngrant(env), newGroup(env),
+		newList(env), newCreate(env), newSet(env), newGrant(env), newUngrant(env), newGroup(env),
 		newUninvite(env), newSuspend(env), newResume(env), newOffboard(env),
 	}
 }

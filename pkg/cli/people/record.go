@@ -41,6 +41,7 @@ type record struct {
 
 	Ended    []held         `json:"ended"`
 	Sessions []endedSession `json:"sessions"`
+	Requests []string       `json:"requests,omitempty"`
 	// Remains is nil if it could not be checked.
 	Remains []held `json:"remains"`
 	// Unchecked says what the caller was not allowed to read.
@@ -87,6 +88,11 @@ func (r *record) readEnded(ctx context.Context, editor *edit.Client, user *admin
 	// A leaver is often suspended first, and the record should still say what was held.
 	for _, claim := range (access.Policy{Cluster: access.NewSnapshot(groups, nil, nil, nil)}).UserClaims(access.AsActive(user), now) {
 		r.Ended = append(r.Ended, held{cli.Role(claim.Grant), cli.Where(claim.Grant), claim.Source()})
+	}
+
+	r.Requests, err = openRequests(ctx, editor, user)
+	if err := r.unless(err, "which requests it had (all have ended)"); err != nil {
+		return err
 	}
 
 	var sessions []*session.Session
@@ -188,6 +194,9 @@ func (r *record) print(env *cli.Env) error {
 	}
 	for _, s := range r.Sessions {
 		fmt.Fprintln(&out, safetext.Line(strings.TrimSpace(fmt.Sprintf("Session %s (%s) %s", s.ID, s.Origin, s.Device))))
+	}
+	for _, request := range r.Requests {
+		fmt.Fprintln(&out, "The "+request)
 	}
 	if r.Remains != nil {
 		if err := section("Remains", r.Remains); err != nil {

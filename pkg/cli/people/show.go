@@ -1,7 +1,6 @@
 package people
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,9 +11,7 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
-	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/edit"
-	"github.com/kuberoster/roster/pkg/identity/request"
 )
 
 // shownGroup is a Group and those who are in it now.
@@ -50,36 +47,26 @@ func newGroupShow(env *cli.Env) *cobra.Command {
 }
 
 func showGroup(ctx context.Context, env *cli.Env, name, format string) error {
-	group, clients, err := env.Group(ctx, name)
+	group, _, err := env.Group(ctx, name)
 	if err != nil {
 		return err
 	}
-	users, err := clients.Roster.AdminV1().Users(group.Namespace).List(ctx, metav1.ListOptions{})
+	roll, err := readRoll(ctx, env)
 	if err != nil {
 		return err
 	}
 	shown := shownGroup{name, append([]adminv1.Grant{}, group.Spec.Grants...), []member{}, group.Spec.ExternalSubjects, group.Spec.Requests}
-	var requests []access.Request
-	if request.AnyTakes(*group) {
-		if requests, err = request.Load(ctx, clients.Roster.AdminV1(), group.Namespace); err != nil {
-			return err
-		}
-	}
-	for i := range users.Items {
-		user := &users.Items[i]
-		for _, membership := range user.Spec.Groups {
-			if membership.Name == name && !access.Ended(membership.ExpiresAt, env.Now()) {
-				until := access.Earlier(access.End(membership.ExpiresAt), access.End(user.Spec.ExpiresAt))
-				shown.Members = append(shown.Members, member{user.Name, user.Spec.Nickname, statusOf(user, env.Now()), until.UTC(), ""})
-			}
-		}
-		for _, r := range requests {
-			if r.Spec.User != user.Name || r.Spec.GroupUID != group.UID {
+	for i := range roll.users {
+		user := &roll.users[i]
+		for _, membership := range roll.memberships(user) {
+			if membership.Group != name {
 				continue
 			}
-			if state := r.State(env.Now()); state.Phase == adminv1.RequestActive {
-				shown.Members = append(shown.Members, member{user.Name, user.Spec.Nickname, statusOf(user, env.Now()), state.End.UTC(), r.Name})
+			m := member{Name: user.Name, Nickname: user.Spec.Nickname, Status: roll.status(user), Until: access.Earlier(membership.Until, access.End(user.Spec.ExpiresAt)).UTC()}
+			if membership.Request != nil {
+				m.Request = membership.Request.ID
 			}
+			shown.Members = append(shown.Members, m)
 		}
 	}
 	if resolved := edit.Condition(group, group.Status.Conditions, adminv1.ConditionGrantsResolved); resolved != nil && resolved.Status == metav1.ConditionFalse {
@@ -112,17 +99,4 @@ func printGroup(env *cli.Env, group shownGroup) error {
 		members.Row(subject.Kind+":"+subject.Name, "External", env.Until(time.Time{}), "")
 	}
 	return members.Flush()
-}
-
-// statusOf goes by the controller's word where the User alone does not tell, since a help desk cannot
-// list ServiceAccounts.
-func statusOf(user *adminv1.User, now time.Time) string {
-	status := adminv1.ReasonPending
-	if ready := cli.Condition(user, adminv1.ConditionReady); ready != nil {
-		status = ready.Reason
-	}
-	if status == adminv1.ReasonReady {
-		status = string(account.Active)
-	}
-	return cmp.Or(access.Inactive(user, now), status)
 }

@@ -3,6 +3,8 @@ package people
 import (
 	"context"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +13,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/identity/request"
 )
 
 func newSuspend(env *cli.Env) *cobra.Command {
@@ -35,12 +38,29 @@ func (c *change) suspend(ctx context.Context, name string) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	requests, _ := openRequests(ctx, c.editor, user) // They end whether or not they can be listed.
 	done, err := outcomeOf(c.editor.Suspend(ctx, user))
 	if err != nil {
 		return nil, err
 	}
 	done.text, done.takesAway, done.confirmed = done.either("suspended", "is already suspended"), true, c.editor.Waits()
+	if len(requests) > 0 {
+		done.text += ", which ends " + strings.Join(requests, ", ")
+	}
 	return done, nil
+}
+
+// openRequests describes the requests that will end with the User's ServiceAccount. It gives up soon,
+// since a revocation waits for it.
+func openRequests(ctx context.Context, editor *edit.Client, user *adminv1.User) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	open, err := request.OpenFor(ctx, editor.Roster.AdminV1(), user, editor.Now())
+	var described []string
+	for _, r := range open {
+		described = append(described, fmt.Sprintf("request %s for Group %s (%s)", r.Name, r.Spec.Group, r.State(editor.Now()).Phase))
+	}
+	return described, err
 }
 
 type resumeOptions struct {

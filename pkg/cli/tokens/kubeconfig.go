@@ -40,7 +40,7 @@ type kubeconfigOptions struct {
 }
 
 func newKubeconfig(env *cli.Env) *cobra.Command {
-	o := &kubeconfigOptions{Env: env, format: cli.FormatYAML, ttl: 8 * time.Hour, timeout: 20 * time.Second}
+	o := &kubeconfigOptions{Env: env, format: cli.FormatYAML, ttl: 8 * time.Hour, timeout: 30 * time.Second}
 	cmd := &cobra.Command{
 		Use:   "kubeconfig NAME",
 		Short: "Start a session and print a kubeconfig for it",

@@ -142,6 +142,6 @@ func (o *revokeOptions) revokeAll(ctx context.Context, editor *edit.Client, user
 		ready := cli.Condition(user, adminv1.ConditionReady)
 		return ready == nil || before == nil || ready.Status != metav1.ConditionTrue || !ready.LastTransitionTime.Equal(&before.LastTransitionTime), nil
 	})
-	o.Notef("The grants return in about 16 seconds, for new credentials only. A password still signs in; to change that: kubectl roster invite %s --reset", o.Ref(user))
+	o.Notef("The grants return in about 16 seconds, for new credentials only. The person can still sign in; to change that: kubectl roster invite %s --reset", o.Ref(user))
 	return nil
 }

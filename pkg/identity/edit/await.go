@@ -64,8 +64,9 @@ func awaitRevoked[T object[T]](ctx context.Context, c *Client, api resource[T], 
 	return latest, err
 }
 
+// revoked relies on the controller, which writes no other reason while a removal is under way.
 func revoked(ready *metav1.Condition) bool {
-	return ready != nil && (ready.Status == metav1.ConditionTrue || ready.Reason == adminv1.ReasonInactive || ready.Reason == adminv1.ReasonExpired)
+	return ready != nil && ready.Reason != adminv1.ReasonRevocationPending
 }
 
 func unsettled(ready *metav1.Condition) string {

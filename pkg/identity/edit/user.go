@@ -25,7 +25,7 @@ func (c *Client) ChangeUser(ctx context.Context, user *adminv1.User, change func
 				return err
 			}
 			early = !deactivated(before)
-			return c.DeleteLeftoverAccount(ctx, before)
+			return c.deleteLeftoverAccount(ctx, before)
 		})
 	}
 	result, err := attempt()
@@ -144,9 +144,9 @@ func (c *Client) deleteAccount(ctx context.Context, user *adminv1.User) (bool, e
 	return true, nil
 }
 
-// DeleteLeftoverAccount comes before an inactive User is brought back. Its ServiceAccount is still
+// deleteLeftoverAccount comes before an inactive User is brought back. Its ServiceAccount is still
 // there if the controller was down, and the old tokens would return with the User.
-func (c *Client) DeleteLeftoverAccount(ctx context.Context, user *adminv1.User) error {
+func (c *Client) deleteLeftoverAccount(ctx context.Context, user *adminv1.User) error {
 	_, err := c.deleteAccount(ctx, user)
 	if apierrors.IsForbidden(err) && deactivated(user) { // One who may not look has the controller's word for it.
 		return nil

@@ -11,7 +11,7 @@ func (l *Login) Access(ctx context.Context) (protocol.Access, error) {
 	claims, err := l.Claims(ctx)
 	own := protocol.Access{User: l.user.Name, Grants: []protocol.HeldGrant{}}
 	for _, claim := range claims {
-		own.Grants = append(own.Grants, protocol.HeldGrant{Grant: *claim.Grant, Why: claim.Source(), Reason: claim.Grant.Reason, Until: claim.Until.UTC()})
+		own.Grants = append(own.Grants, protocol.HeldGrant{Grant: *claim.Grant, Why: claim.Source(), Reason: claim.Reason(), Until: claim.Until.UTC()})
 	}
 	return own, err
 }
