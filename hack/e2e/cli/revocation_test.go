@@ -15,6 +15,7 @@ import (
 	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/invite"
 )
 
 // revocation is one way to end access, from the table in docs/security.md. NAME in a command stands for
@@ -262,6 +263,10 @@ func TestAFinalizerIsNoRevocation(t *testing.T) {
 	p.Run(t, "patch", "serviceaccount", "held", "-n", directory, "-p", hold)
 
 	p.refused("revoke held --timeout 1s "+session, "example.com/hold", "honours its tokens until")
+	harness.Must(t, invite.Publish(t.Context(), p.Kube.CoreV1(), directory, "https://login.example.com"))
+	if r := p.try("invite", "held", "--reset", "--timeout=1s"); r.code != 1 || !strings.Contains(r.stderr, "example.com/hold") {
+		t.Errorf("a reset: %+v", r)
+	}
 	p.refused("revoke held --all --timeout 1s", "example.com/hold")
 	p.refused("suspend held --timeout 1s", "marked inactive", "may still work", "example.com/hold")
 	contains(t, p.ok("suspend held --wait=false").stderr, "may not have gone yet")

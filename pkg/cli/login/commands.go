@@ -23,6 +23,7 @@ func Commands(env *cli.Env) []*cobra.Command {
 func inviteCommand(env *cli.Env) *cobra.Command {
 	var reset, all bool
 	var group string
+	var wait cli.Wait
 	cmd := &cobra.Command{
 		Use:   "invite (NAME | --all [--group G])",
 		Short: "Print a single-use link with which a person sets up their own login",
@@ -63,6 +64,9 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 				return err
 			}
 			if reset {
+				if err := clients.Editor(env.Now, cli.DryRunNone, wait.Limit()).AwaitSessionsEnded(cmd.Context(), user); err != nil {
+					return fmt.Errorf("the link is good and the ways to sign in are erased, but a token may still work: %w", err)
+				}
 				env.Notef("Every session of %s has ended, and nobody can sign in as %[1]s until the link is used.", user.Name)
 			}
 			if access.Inactive(user, env.Now()) != "" {
@@ -72,6 +76,7 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 			return nil
 		},
 	}
+	cli.AddWaitFlags(cmd, &wait)
 	cmd.Flags().BoolVar(&all, "all", false, "Print a CSV of links for every person who has no way to sign in and no link that still works")
 	cmd.Flags().StringVar(&group, "group", "", "With --all, only the members of this Group")
 	cmd.Flags().BoolVar(&reset, "reset", false, "For a forgotten password or a lost device: erase the password, authenticator, passkeys and links, and end every session")

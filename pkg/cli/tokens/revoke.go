@@ -93,9 +93,7 @@ func (o *revokeOptions) revoke(ctx context.Context, editor *edit.Client, user *a
 		ended = append(ended, s)
 	}
 	for _, s := range ended {
-		if err := editor.AwaitDeleted(ctx, "session "+s.ID, func() (metav1.Object, error) {
-			return store.Core.Secrets(s.Namespace).Get(ctx, s.SecretName(), metav1.GetOptions{})
-		}); err != nil {
+		if err := editor.AwaitSessionEnded(ctx, s); err != nil {
 			errs = append(errs, err)
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/when"
 )
 
@@ -76,9 +77,31 @@ func unsettled(ready *metav1.Condition) string {
 	return ready.Reason + ": " + ready.Message
 }
 
-// AwaitDeleted follows the delete of a ServiceAccount or a session. It fails while a finalizer keeps
+// AwaitSessionEnded follows the delete of a session.
+func (c *Client) AwaitSessionEnded(ctx context.Context, s *session.Session) error {
+	return c.awaitDeleted(ctx, "session "+s.ID, func() (metav1.Object, error) {
+		return c.Kube.CoreV1().Secrets(s.Namespace).Get(ctx, s.SecretName(), metav1.GetOptions{})
+	})
+}
+
+// AwaitSessionsEnded follows the delete of all a User's sessions.
+func (c *Client) AwaitSessionsEnded(ctx context.Context, user *adminv1.User) error {
+	sa, err := c.Account(ctx, user)
+	if err != nil || sa == nil {
+		return err
+	}
+	left, err := session.Store{Core: c.Kube.CoreV1()}.List(ctx, sa)
+	for _, s := range left {
+		if err == nil {
+			err = c.AwaitSessionEnded(ctx, s)
+		}
+	}
+	return err
+}
+
+// awaitDeleted follows the delete of a ServiceAccount or a session. It fails while a finalizer keeps
 // that object's tokens alive.
-func (c *Client) AwaitDeleted(ctx context.Context, what string, read func() (metav1.Object, error)) error {
+func (c *Client) awaitDeleted(ctx context.Context, what string, read func() (metav1.Object, error)) error {
 	if !c.Waits() {
 		return nil
 	}

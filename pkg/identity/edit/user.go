@@ -122,7 +122,7 @@ func (c *Client) EndAccount(ctx context.Context, user *adminv1.User) (bool, erro
 	if !deleted {
 		return false, err
 	}
-	return true, c.AwaitDeleted(ctx, "the ServiceAccount", func() (metav1.Object, error) {
+	return true, c.awaitDeleted(ctx, "the ServiceAccount", func() (metav1.Object, error) {
 		return c.Kube.CoreV1().ServiceAccounts(user.Namespace).Get(ctx, user.Name, metav1.GetOptions{})
 	})
 }
