@@ -19,6 +19,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
@@ -122,9 +123,50 @@ func BenchmarkWrongPasswords(b *testing.B) {
 	report(b, renewals)
 	b.ReportMetric(float64(denied.Load())/float64(round), "hashed/op")
 
+	r.reportPeak(b)
+}
+
+func (r *replica) reportPeak(b *testing.B) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.Pid()))
 	must(b, err)
 	peak, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 	must(b, err)
 	b.ReportMetric(peak/1024, "peak-MiB")
+}
+
+// BenchmarkWorkloadExchange is a job's request for a kubeconfig, alone and among 200 at once for one User.
+// The aim for one alone is 15 ms. It needs Linux.
+func BenchmarkWorkloadExchange(b *testing.B) {
+	for _, jobs := range []int{1, 200} {
+		b.Run(fmt.Sprint(jobs), func(b *testing.B) {
+			ci := startIssuer(b)
+			r, p := startReplica(b, providers(b, [3]string{"ci", "Workload", ci.url})), declare(b, uniqueName(), mainBranch)
+			bearer := "Bearer " + ci.sign(gitHubJob, claims{"aud": r.url})
+			exchange := func() time.Duration {
+				started := time.Now()
+				if status := post(r.http, r.url+"/workload/"+p.name+"/kubeconfig", "", http.Header{"Authorization": {bearer}}); status != http.StatusOK {
+					b.Errorf("an exchange gave %d", status)
+				}
+				return time.Since(started)
+			}
+			exchange() // The first fetches the issuer's keys.
+			var times []time.Duration
+			for b.Loop() {
+				round := make([]time.Duration, jobs)
+				var running sync.WaitGroup
+				for i := range round {
+					running.Go(func() { round[i] = exchange() })
+				}
+				running.Wait()
+				b.StopTimer()
+				times = append(times, round...)
+				for _, s := range sessionsOf(b, p.name) {
+					must(b, session.Store{Core: cluster.Kube.CoreV1()}.Delete(b.Context(), s))
+				}
+				b.StartTimer()
+			}
+			report(b, times)
+			r.reportPeak(b)
+		})
+	}
 }

@@ -15,13 +15,14 @@ import (
 type laptop struct {
 	t    testing.TB
 	home string
+	env  []string
 }
 
 func newLaptop(t testing.TB) *laptop { return &laptop{t: t, home: t.TempDir()} }
 
 func (l *laptop) kubectl(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(l.t.Context(), filepath.Join(cluster.Tools, "kubectl"), args...)
-	cmd.Dir, cmd.Env = l.home, []string{"HOME=" + l.home, "PATH=" + cluster.Path()}
+	cmd.Dir, cmd.Env = l.home, append([]string{"HOME=" + l.home, "PATH=" + cluster.Path()}, l.env...)
 	return cmd
 }
 

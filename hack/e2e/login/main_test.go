@@ -42,7 +42,7 @@ var (
 	servicePath = sync.OnceValues(func() (string, error) { return controlplane.Build("roster-login") })
 	pluginPath  = sync.OnceValues(func() (string, error) { return controlplane.Build("kubectl-roster") })
 	keyPair     = sync.OnceValue(func() error {
-		certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+		certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
 		if err == nil {
 			err = os.WriteFile(certFile(), certificate, 0o600)
 		}
