@@ -33,6 +33,7 @@ func userDifference(before, after *adminv1.User) difference {
 	d.value("expiresAt", endText(was.ExpiresAt), endText(is.ExpiresAt))
 	entries(&d, "groups", was.Groups, is.Groups, func(m adminv1.Membership) string { return m.Name })
 	entries(&d, "grants", was.Grants, is.Grants, grantLabel)
+	entries(&d, "identities", was.Identities, is.Identities, identityLabel)
 	d.text("nickname", was.Nickname, is.Nickname)
 	d.text("email", was.Email, is.Email)
 	d.text("tel", was.Tel, is.Tel)
@@ -55,6 +56,10 @@ func grantLabel(grant adminv1.Grant) string {
 		return grant.Name
 	}
 	return grant.Name + "(" + strings.Join(grant.Namespaces, ",") + ")"
+}
+
+func identityLabel(identity adminv1.Identity) string {
+	return identity.Provider + ":" + cmp.Or(identity.Email, identity.Subject, strings.TrimPrefix(fmt.Sprint(identity.Claims), "map"))
 }
 
 func (d *difference) value(name, was, is string) {

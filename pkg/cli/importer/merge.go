@@ -73,6 +73,13 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 		metav1.SetMetaDataAnnotation(&user.ObjectMeta, AnnotationOrigin, entry.Origin.String())
 		spec.Grants = mergeGrants(spec.Grants, entry.Grants, entry.Origin)
 	}
+	for _, identity := range entry.Identities {
+		if i := slices.IndexFunc(spec.Identities, func(old adminv1.Identity) bool { return old.Name == identity.Name }); i >= 0 {
+			spec.Identities[i] = identity
+		} else {
+			spec.Identities = append(spec.Identities, identity)
+		}
+	}
 	if entry.Admin != nil {
 		if *entry.Admin && !spec.IsAdmin {
 			report.Notef(entry.Name, "made an administrator of the cluster")

@@ -37,6 +37,8 @@ type ReadOptions struct {
 	Columns people.Choices
 	// DateOrder says whether a date that ends with its year starts with the day or the month.
 	DateOrder people.DateOrder
+	// Identities say where each person's accounts at providers come from.
+	Identities []people.IdentitySource
 	// Groups are joined by everyone in the file.
 	Groups []string
 	// Now is what lengths of time count from.
@@ -107,7 +109,7 @@ func parse(data []byte, options ReadOptions, b *batch.Batch) error {
 		t, err = table.ReadText(text, options.Columns.Score)
 	}
 	if err == nil {
-		people.Read(t, options.Columns, options.DateOrder, options.Now, b)
+		people.Read(t, options.Columns, options.Identities, options.DateOrder, options.Now, b)
 	}
 	return err
 }

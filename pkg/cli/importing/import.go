@@ -32,6 +32,7 @@ type options struct {
 	output string
 	wait   cli.Wait
 
+	identities        []string
 	columns           []string
 	maxLeavers        int
 	handOver, inherit bool
@@ -70,6 +71,7 @@ suspended, and memberships that it no longer lists end.`,
 	flags.StringVar(&o.rules.List, "list", "", "The list that the file is, such as staff (default: the one that most of its people are on)")
 	flags.IntVar(&o.maxLeavers, "max-leavers", 0, "The most people whom --sync may suspend (default: a tenth of the list, or 3 of a short one)")
 	flags.StringArrayVar(&o.columns, "column", nil, "What a column means, as 'TITLE=FIELD'; FIELD may be ignore. May be repeated")
+	flags.StringArrayVar(&o.identities, "identity", nil, "Let each person sign in at PROVIDER with their email, or with the account in a column: 'PROVIDER=TITLE' or 'PROVIDER:CLAIM=TITLE'. May be repeated")
 	flags.StringSliceVar(&o.read.Groups, "group", nil, "Add everyone in the file to this Group; may be repeated")
 	flags.BoolVar(&o.rules.Invite, "invite", false, "Print a CSV of invite links for the new people")
 	flags.BoolVar(&o.rules.Reactivate, "reactivate", false, "Bring back people in the file who are suspended or have expired")
@@ -104,6 +106,9 @@ func (o *options) validate() error {
 	}
 	var err error
 	if o.read.Columns, err = people.ParseChoices(o.columns); err != nil {
+		return cli.Usagef("%w", err)
+	}
+	if o.read.Identities, err = people.ParseIdentitySources(o.identities); err != nil {
 		return cli.Usagef("%w", err)
 	}
 	for _, group := range o.read.Groups {

@@ -31,6 +31,7 @@ func newCreate(env *cli.Env) *cobra.Command {
 		Short: "Create a User",
 		Long:  "Create a User. It has no access until it gets a grant or joins a Group.",
 		Example: `  kubectl roster create alice --nickname "Alice Liddell" --email alice@example.com --group developers
+  kubectl roster create lena --identity google:lena@example.com
   kubectl roster create carol --expires 30d
   kubectl roster create dave --dry-run=client -o yaml > dave.yaml`,
 		Args: cli.Args("NAME"), ValidArgsFunction: cobra.NoFileCompletions,
@@ -45,6 +46,7 @@ func newCreate(env *cli.Env) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	addProfileFlags(flags, &o.spec)
+	addIdentityFlag(flags, &o.spec)
 	flags.StringSliceVar(&o.groups, "group", nil, "A Group to join; repeat it or use commas for more")
 	flags.StringVar(&o.expires, "expires", "", "When the User ends: a date such as 2027-03-01 (through that day), or a time from now such as 30d")
 	flags.BoolVar(&o.inherit, "inherit-bindings", false, "Take the name even though bindings that Roster does not manage give it access")

@@ -52,6 +52,8 @@ type User struct {
 	// Extra are the Groups that --group adds. They are not the file's, so a sync never ends them.
 	Extra  []string
 	Grants []adminv1.Grant
+	// Identities replace those of the same names.
+	Identities []adminv1.Identity
 }
 
 // AllGroups returns Groups and Extra.

@@ -20,9 +20,10 @@ import (
 var ErrNoNames = errors.New(`there is no column to take a name from: the file needs a header row with "username", "login", "userPrincipalName" or "email", or --column 'TITLE=username'`)
 
 // Read adds the table's people, and its problems, to the batch.
-func Read(t *table.Table, choices Choices, order DateOrder, now time.Time, b *batch.Batch) {
+func Read(t *table.Table, choices Choices, identities []IdentitySource, order DateOrder, now time.Time, b *batch.Batch) {
 	header := t.Header.Cells()
 	r := reader{table: t, header: header, layout: choices.layout(header, true), order: order, now: now, report: &b.Report}
+	r.findIdentities(identities)
 	r.checkHeader(choices)
 	b.IsList, b.HasGroups = true, len(r.layout[groups]) > 0
 	if _, offset := now.Zone(); offset != 0 && len(r.layout[expires]) > 0 {
@@ -46,12 +47,13 @@ func Read(t *table.Table, choices Choices, order DateOrder, now time.Time, b *ba
 func place(row table.Row) string { return "row " + strconv.Itoa(row.Number) }
 
 type reader struct {
-	table  *table.Table
-	header []string
-	layout layout
-	order  DateOrder
-	now    time.Time
-	report *batch.Report
+	table      *table.Table
+	header     []string
+	layout     layout
+	identities []IdentitySource
+	order      DateOrder
+	now        time.Time
+	report     *batch.Report
 
 	row   table.Row
 	where string
@@ -125,6 +127,7 @@ func (r *reader) person() batch.User {
 		p.Nickname = strings.TrimSpace(r.text(firstName, nil) + " " + r.text(lastName, nil))
 	}
 	r.name(&p)
+	r.addIdentities(&p)
 
 	r.values(admin, func(_ column, text string) error {
 		yes, err := parseYesNo(text)
