@@ -16,7 +16,7 @@ import (
 )
 
 func main() {
-	stay := flag.Bool("stay", false, "Keep the cluster and the controller running until interrupted.")
+	stay := flag.Bool("stay", false, "Also start the login service, and keep everything running until interrupted.")
 	buildOnly := flag.Bool("build-only", false, "Only build the control plane, so that no test's time limit has to cover that.")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
@@ -64,6 +64,11 @@ func run(ctx context.Context, stay bool) error {
 		return controller.Stop()
 	}
 
+	login, err := startLogin(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	defer login.Kill()
 	fmt.Printf("\nThe cluster is up until you press Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s\n  export PATH=%s:%s:$PATH\n  kubectl get ruser -n roster-users\n\nThe controller's log is %s\n",
 		cluster.Kubeconfig, cluster.Tools, filepath.Dir(plugin), controller.LogFile())
 	select {
