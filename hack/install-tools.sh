@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs what "make generate", "make release" and "make verify" need beyond Go.
 #
-#   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, scripts, pdftotext, chromium, buildah; all by default
+#   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, scripts, oidc-provider, jq, pdftotext, chromium, buildah; all by default
 #   hack/install-tools.sh kubernetes-V  that release's servers, for make test-kubernetes
 #   hack/install-tools.sh --dir         prints where they go; programs are in its bin/
 #
-# Chromium, pdftotext, buildah and Python come from apt, if they are missing. The rest goes into your cache, from conda-forge
+# Chromium, jq, pdftotext, buildah and Python come from apt, if they are missing. The rest goes into your cache, from conda-forge
 # by micromamba, from PyPI, from npm and from Debian.
 set -euo pipefail
 
@@ -88,7 +88,7 @@ unpack_promtool() {
   )
 }
 
-(($#)) || set -- helm promtool terraform kcl scripts pdftotext chromium buildah
+(($#)) || set -- helm promtool terraform kcl scripts oidc-provider jq pdftotext chromium buildah
 for group; do
   case $group in
   --dir) echo "$dir" ;;
@@ -111,6 +111,8 @@ for group; do
   kcl) once kcl venv kcl-lib==0.13.2 ;;
   scripts) once scripts npm_packages eslint@10.17.0 @eslint/js@10.0.1 typescript@7.1.2 ;;
   pdftotext) have pdftotext || debian poppler-utils ;;
+  oidc-provider) once oidc-provider npm_packages oidc-provider@8.8.1 ;;
+  jq) have jq && have curl || debian jq curl ;;
   chromium) have chromium || debian chromium ;;
   buildah) have buildah || debian buildah crun ;;
   *)

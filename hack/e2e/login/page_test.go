@@ -4,10 +4,13 @@ package login
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -42,7 +45,7 @@ func openTab(t *testing.T, downloads string) *tab {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.IgnoreCertErrors,
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	b := &tab{t: t, ctx: ctx}
@@ -95,6 +98,27 @@ func (b *tab) shows(texts ...string) {
 	}
 }
 
+// awaits is shows for a page that is yet to load.
+func (b *tab) awaits(text string) {
+	b.t.Helper()
+	harness.Eventually(b.t, func() error {
+		page, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.body.innerText : ""`))
+		if err == nil && !strings.Contains(page, text) {
+			err = fmt.Errorf("no %q on the page:\n%s", text, page)
+		}
+		return err
+	})
+}
+
+// doubleClick clicks twice on one spot, as far apart as a hand does.
+func (b *tab) doubleClick(selector string) {
+	b.t.Helper()
+	at := evaluate[[2]float64](b, `(e => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return [r.x + r.width / 2, r.y + r.height / 2] })(document.querySelector(`+strconv.Quote(selector)+`))`)
+	b.do(chromedp.MouseClickXY(at[0], at[1]))
+	time.Sleep(100 * time.Millisecond)
+	b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
+}
+
 // photograph saves the page as a phone, in the dark, and a desktop show it, and checks that it fits.
 func (b *tab) photograph(name string) {
 	b.t.Helper()
@@ -129,42 +153,57 @@ func TestPageInChromium(t *testing.T) {
 	mei := newPersonWith(t, "mei", adminv1.UserSpec{
 		Nickname: "Mei Lin 林美", Email: "mei@example.com",
 		Groups: []adminv1.Membership{{Name: "on-call", ExpiresAt: &metav1.Time{Time: time.Now().Add(48 * time.Hour)}}},
-		Grants: []adminv1.Grant{harness.Grant("view", cluster.Namespace(t, "staging", nil), "preview-*")},
+		Grants: []adminv1.Grant{harness.Grant("view", cluster.Namespace(t, "staging", nil), "preview-*"), {Name: "typo", ClusterRole: "veiw", Namespaces: []string{"staging"}}},
 	})
 
 	link := r.link(mei.invite())
-	b.do(chromedp.Navigate(link), chromedp.Reload())
+	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	must(t, err)
+	b.do(chromedp.Navigate(link))
 	b.photograph("invite")
 	mei.seed = strings.ReplaceAll(evaluate[string](b, `document.querySelector("#key").innerText`), " ", "")
+	b.do(chromedp.Reload())
 	b.submit("#accept", "new", "too short", "again", "too short", "code", mei.code())
 	b.shows("The password needs at least 15 characters")
 	b.submit("#accept", "new", password, "again", password, "code", mei.code())
-	b.shows("Your account is ready.", "林美", "staging, preview-*", "Group on-call, grant production", "<b>checkout</b>", "This browser")
+	b.shows("Your account is ready.", "林美", "staging, preview-*", "Group on-call, grant production", "<b>checkout</b>", "This browser",
+		"Does not work: ClusterRole veiw does not exist", "GMT+9", "Chrome on ")
 	if cookies := evaluate[string](b, "document.cookie"); cookies != "" {
 		t.Errorf("a script could read %s", cookies)
 	}
 
 	terminal, err := r.SignIn(t.Context(), protocol.SignIn{User: "mei", Password: password, Code: mei.unusedCode(), Device: "mei-thinkpad"})
 	must(t, err)
-	b.do(chromedp.Click("#download button"))
+	b.doubleClick("#download button")
 	harness.Eventually(t, func() error {
 		_, err := os.Stat(filepath.Join(downloads, "mei.kubeconfig"))
 		return err
 	})
 	newLaptop(t).run("", true, "No resources found in staging", "get", "pods", "--kubeconfig", filepath.Join(downloads, "mei.kubeconfig"))
 	b.do(chromedp.Reload())
-	b.shows("mei-thinkpad", "downloaded from 127.0.0.1")
+	b.shows("mei-thinkpad", "Kubeconfig file", "from 127.0.0.1")
+	if sessions := sessionsOf(t, "mei"); len(sessions) != 3 {
+		t.Errorf("have %d sessions, want a browser, a terminal and one file", len(sessions))
+	}
 	b.photograph("account")
 
 	id, _, _ := strings.Cut(terminal.Ticket, ".")
 	token := r.mint(t, terminal)
-	b.submit(`form:has([value="` + id + `"])`)
-	b.shows("The session has ended.")
+	b.doubleClick(`form:has([value="` + id + `"]) button`)
+	b.awaits("The session has ended.")
+	b.do(chromedp.NavigateBack())
+	b.awaits("Kubeconfig file")
 	must(t, cluster.Gets(t.Context(), token, harness.Pods("staging"), http.StatusUnauthorized)())
 
 	b.do(chromedp.Click("summary"))
 	b.submit("#password", "password", password, "new", newPassword, "again", password, "code", mei.unusedCode())
 	b.shows("The two passwords differ.")
+	harness.Eventually(t, func() error {
+		if !evaluate[bool](b, `(r => r.top >= 0 && r.bottom <= innerHeight)(document.querySelector("#password .problem").getBoundingClientRect())`) {
+			return errors.New("the error is out of sight")
+		}
+		return nil
+	})
 	b.photograph("password")
 	b.submit("#password", "password", password, "new", newPassword, "again", newPassword, "code", mei.code())
 	b.shows("Your password has changed")
@@ -181,6 +220,9 @@ func TestPageInChromium(t *testing.T) {
 	b.shows("Your access")
 
 	b.do(chromedp.Navigate(link))
-	b.shows("This invite does not work")
+	b.shows("Your account is ready.")
+	b.submit("#logout")
+	b.do(chromedp.Navigate(link))
+	b.shows("This invite does not work", "just sign in")
 	b.photograph("spent")
 }
