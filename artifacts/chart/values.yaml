@@ -26,6 +26,9 @@ groups: {}
 
 controller:
   replicas: 2
+  # How long a reused name waits for its access, such as 30s. It must outlast every cache of tokens in
+  # front of the API server. Empty is the controller's default, which covers vcluster.
+  nameHold: ""
   # A Secret in roster-system whose key "url" is a Slack-compatible webhook, for requests: see docs/requests.md.
   notifySecret: ""
   # The webhook's port, which the NetworkPolicy then lets the controller reach.

@@ -10,6 +10,9 @@
         {{- if .Values.controller.notifySecret }}
         - --notify-url-file=/notify/url
         {{- end }}
+        {{- with .Values.controller.nameHold }}
+        - --name-hold={{ . }}
+        {{- end }}
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         {{- range .Values.controller.extraArgs }}

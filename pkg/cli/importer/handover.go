@@ -52,7 +52,7 @@ func (p *Plan) HandOver(ctx context.Context, editor edit.Client, done Done) erro
 			heir, err = handOver(ctx, api.Users(namespace), object.GetName(), options)
 		}
 		if err != nil {
-			return fmt.Errorf("%s %s: %w", outcome.Kind, object.GetName(), err)
+			return about(outcome.Kind, object, err)
 		}
 		if heir != "" {
 			outcome.Action, outcome.Fields = Updated, []string{"handed over to " + heir}

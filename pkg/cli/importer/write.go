@@ -170,7 +170,7 @@ func (w *writer) user(ctx context.Context, c change[*adminv1.User]) error {
 	unfinished := c.before != nil && w.plan.inactive(c.before) == w.plan.inactive(c.after) && w.plan.unfinished(c.before)
 	result, err := write(ctx, c, unfinished, editor.CreateUser, editor.Roster.AdminV1().Users(c.after.Namespace).Get, store)
 	if err != nil {
-		return fmt.Errorf("User %s: %w", c.after.Name, err)
+		return about("User", c.after, err)
 	}
 	outcome := Outcome{Object: result.After, Kind: "User", Action: actionOf(result), Applied: result.Applied}
 	if result.Changed {
@@ -190,7 +190,7 @@ func (w *writer) user(ctx context.Context, c change[*adminv1.User]) error {
 func (w *writer) group(ctx context.Context, c change[*adminv1.Group]) error {
 	result, err := write(ctx, c, false, w.editor.CreateGroup, w.editor.Roster.AdminV1().Groups(c.after.Namespace).Get, w.editor.ChangeGroup)
 	if err != nil {
-		return fmt.Errorf("Group %s: %w", c.after.Name, err)
+		return about("Group", c.after, err)
 	}
 	d := groupDifference(result.Before, result.After)
 	unfinished := c.before != nil && revocationInDoubt(c.before, c.before.Status.Conditions)
@@ -206,10 +206,15 @@ func (w *writer) finish(ctx context.Context, outcome Outcome, revoking, quiet bo
 	if w.done == nil || quiet {
 		return nil
 	}
-	if err := w.done(ctx, outcome); err != nil {
-		return fmt.Errorf("%s %s: %w", outcome.Kind, outcome.Object.GetName(), err)
+	return about(outcome.Kind, outcome.Object, w.done(ctx, outcome))
+}
+
+// about names the object in an error, which may be nil.
+func about(kind string, object metav1.Object, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s %s: %w", kind, object.GetName(), err)
 }
 
 func actionOf[T object[T]](result edit.Result[T]) Action {
