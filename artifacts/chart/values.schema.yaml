@@ -12,6 +12,10 @@ properties:
     maxLength: 63
     pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'
     not: {pattern: '^(default$|roster-system$|kube-)'}
+  protectedNamespaces:
+    type: array
+    maxItems: 256
+    items: {type: string, maxLength: 63, pattern: '^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$'}
   clusterURL: {type: string, pattern: '^(https://\S+)?$'}
   clusterCAConfigMap: {type: string}
   users:

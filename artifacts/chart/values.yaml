@@ -7,6 +7,10 @@ imagePullSecrets: []
 # The namespace whose Users and Groups may reach the whole cluster. The chart creates it.
 directory: roster-users
 
+# Names and globs of the namespaces that a grant's globs and selectors never match, whatever the role.
+# The directory and roster-system are always protected. A list of your own replaces this one.
+protectedNamespaces: ["kube-*", "openshift*", "gke-*", "gmp-*"]
+
 # The API server's address as people and bots reach it, for the kubeconfigs that Roster writes.
 # Needed for spec.kubeconfigSecret and for the login service.
 clusterURL: ""
