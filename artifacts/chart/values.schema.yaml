@@ -32,6 +32,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
+      nameHold: {type: string, pattern: '^([0-9]+[smh])*$'}
       <<: &workload
         replicas: {type: integer, minimum: 0}
         extraArgs: &strings {type: array, items: {type: string}}

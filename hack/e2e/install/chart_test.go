@@ -129,7 +129,7 @@ func TestChartOptions(t *testing.T) {
 	}
 	contains(t, c.Run(t, "get", "-n", system, "-o", "yaml", "ingress/roster-login", "networkpolicy/roster-login", "pdb/roster-login", "deployment/roster-login"),
 		"host: login.example.com", "secretName: login-tls", "mountPath: /cluster-ca", "kubernetes.io/metadata.name: ingress")
-	contains(t, c.Run(t, "get", "-n", system, "-o", "yaml", "deployment/roster-controller"), "--cluster-ca-file=/cluster-ca/ca.crt", "mountPath: /cluster-ca")
+	contains(t, c.Run(t, "get", "-n", system, "-o", "yaml", "deployment/roster-controller"), "--name-hold=1m", "--cluster-ca-file=/cluster-ca/ca.crt", "mountPath: /cluster-ca")
 	contains(t, c.Run(t, "get", "-n", system, "-o", "yaml", "-l", "release=prometheus", "servicemonitors,prometheusrules,configmaps"),
 		"port: metrics", "alert: RosterNoLeader", "{{ $labels.loop }}", `"uid": "roster"`)
 }

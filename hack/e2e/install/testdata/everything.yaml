@@ -1,6 +1,7 @@
 clusterURL: https://k8s.example.com
 imagePullSecrets: [{name: registry}]
 controller:
+  nameHold: 1m
   nodeSelector: {pool: system}
   tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
   podAnnotations: {example.com/team: platform}
