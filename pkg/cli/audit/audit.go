@@ -22,9 +22,9 @@ const (
 	clusterWide = cli.ClusterWide
 )
 
-// Commands returns access, why, who-can and report.
+// Commands returns access, why, who-can, report and history.
 func Commands(env *cli.Env) []*cobra.Command {
-	return []*cobra.Command{newAccess(env), newWhy(env), newWhoCan(env), newReport(env)}
+	return []*cobra.Command{newAccess(env), newWhy(env), newWhoCan(env), newReport(env), newHistory(env)}
 }
 
 func newReviewer(ctx context.Context, env *cli.Env, objects *review.Objects) (review.Reviewer, error) {

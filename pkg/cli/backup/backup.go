@@ -18,14 +18,15 @@ import (
 	"github.com/kuberoster/roster/pkg/identity/credential"
 	"github.com/kuberoster/roster/pkg/identity/edit"
 	"github.com/kuberoster/roster/pkg/identity/session"
+	"github.com/kuberoster/roster/pkg/review/history"
 )
 
 func newBackup(env *cli.Env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup > FILE",
 		Short: "Print all that a fresh cluster needs for everyone to sign in as before",
-		Long: "Print the Users and Groups of every namespace and people's ways to sign in, for restore. It holds no\n" +
-			"session or token. It does hold password hashes and authenticator keys, so keep it as you would a password.",
+		Long: "Print the Users and Groups of every namespace, people's ways to sign in and the history, for restore.\n" +
+			"It holds no session or token.\n\nIt does hold password hashes and authenticator keys, so keep it as you would a password.",
 		Example: "  kubectl roster backup > roster-backup.json",
 		Args:    cli.Args(), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -69,6 +70,9 @@ func collect(ctx context.Context, env *cli.Env) (*file, error) {
 		return nil, err
 	}
 	if f.Users, err = documents(ctx, editor, "users"); err != nil {
+		return nil, err
+	}
+	if f.History, err = history.Export(ctx, clients.Kube.CoreV1()); err != nil {
 		return nil, err
 	}
 	notSessions := metav1.ListOptions{FieldSelector: fields.OneTermNotEqualSelector("type", string(session.SecretType)).String()}

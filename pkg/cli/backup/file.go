@@ -16,6 +16,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/review/history"
 )
 
 const (
@@ -42,6 +43,8 @@ type file struct {
 	Credentials map[string]secretData `json:"credentials"`
 	// Passwords are the keys that Users' spec.password names, by the name of their Secret in the directory.
 	Passwords map[string]secretData `json:"passwords"`
+	// History is the record of who held what.
+	History []history.Saved `json:"history,omitempty"`
 }
 
 type secretData = map[string][]byte
@@ -71,7 +74,7 @@ func read(in io.Reader) (*file, error) {
 	case err != nil, f.Directory == "", slices.ContainsFunc(slices.Concat(f.Groups, f.Users), unnamed):
 		return nil, errors.New("it is damaged: a field is missing or has the wrong type")
 	}
-	return f, nil
+	return f, history.Check(f.History)
 }
 
 func unnamed(document *edit.Document) bool {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/review/history"
 	"github.com/kuberoster/roster/pkg/safetext"
 )
 
@@ -86,6 +87,11 @@ func (o *restoreOptions) run(ctx context.Context, f *file) error {
 	if len(failures) == 0 {
 		name := func(name string) string { return directory + "/" + name }
 		failures = restoreAll(ctx, o, "secret", slices.Sorted(maps.Keys(f.Passwords)), name, r.password)
+	}
+	if pages, err := history.Import(ctx, clients.Kube.CoreV1(), f.History, o.dryRun != cli.DryRunNone); err != nil {
+		failures = append(failures, err)
+	} else if pages > 0 {
+		fmt.Fprintln(o.Out, "history restored"+o.dryRun.Suffix())
 	}
 	if more := len(failures) - failuresShown; more > 0 {
 		failures = append(failures[:failuresShown], fmt.Errorf("and %d more", more))

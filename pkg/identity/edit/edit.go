@@ -47,6 +47,8 @@ type Client struct {
 	Mode   Mode
 	// Manager is the field manager, or empty for the plugin's.
 	Manager string
+	// Caller, if set, returns the username that changes are signed with.
+	Caller func(context.Context) string
 	// Timeout bounds each wait. Zero means that the caller asked not to wait.
 	Timeout time.Duration
 }
@@ -133,7 +135,7 @@ func write[T object[T]](ctx context.Context, c *Client, api resource[T], before,
 	result = Result[T]{Before: before, After: after, Changed: true}
 	if before == none {
 		if c.Mode != ClientDryRun {
-			result.After, err = api.Create(ctx, after, metav1.CreateOptions{FieldManager: manager, DryRun: c.dryRun()})
+			result.After, err = api.Create(ctx, signed(ctx, c, after, true), metav1.CreateOptions{FieldManager: manager, DryRun: c.dryRun()})
 		}
 		return result, err
 	}
@@ -144,6 +146,11 @@ func write[T object[T]](ctx context.Context, c *Client, api resource[T], before,
 	}
 	if result.Applied = applied(before, p.fields); c.Mode == ClientDryRun {
 		return result, nil
+	}
+	if p.changesSpec() {
+		if p, err = diff(before, signed(ctx, c, after, false)); err != nil {
+			return result, err
+		}
 	}
 	// The patch counts places in lists, so it fits only the version that it was made from.
 	version, err := json.Marshal(before.GetResourceVersion())

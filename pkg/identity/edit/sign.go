@@ -1,0 +1,48 @@
+package edit
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/kuberoster/roster/pkg/identity/author"
+)
+
+// Caller returns a Client.Caller that asks the server once. If the server will not say, changes go
+// unsigned: that must not stand in the way of a suspension.
+func Caller(kube kubernetes.Interface) func(context.Context) string {
+	var once sync.Once
+	var username string
+	return func(ctx context.Context) string {
+		once.Do(func() {
+			if review, err := kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
+				username = review.Status.UserInfo.Username
+			}
+		})
+		return username
+	}
+}
+
+// signed returns a copy of the object that names the caller, for the history. What a dry run prints may
+// end up in Git, so it names nobody.
+func signed[T object[T]](ctx context.Context, c *Client, object T, isNew bool) T {
+	object = object.DeepCopy()
+	if isNew {
+		delete(object.GetAnnotations(), author.Annotation)
+	}
+	if c.Mode == Store && c.Caller != nil {
+		if username := c.Caller(ctx); username != "" {
+			author.Sign(object, username, isNew)
+		}
+	}
+	return object
+}
+
+func (p *patch) changesSpec() bool {
+	return slices.ContainsFunc(p.operations, func(o operation) bool { return strings.HasPrefix(o.Path, "/spec/") })
+}

@@ -1,0 +1,11 @@
+# main-v1.jsonl as it is stored. Add fixtures; never edit one.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: roster-history-cba06b5736-main-01893488400
+  namespace: roster-system
+  labels:
+    admin.kuberoster.io/kind: history
+    app.kubernetes.io/managed-by: roster
+binaryData:
+  spans.jsonl.gz: H4sIAAAAAAACA+1WTW/bMAy971cIPNuFY6dYl9vWwzAM2GHbaUMPisSkQhwpo2W7RZD/PsofiV3EXQesQAsM8EWk+MRHPhLew8rRVnpYzCJY4lpaWECaZEmczPj7nrxbJAl/PyCCFbnttLcm4z2ewrPhhYv0MtxRt6g2qB+5c3izB6ObbOpbB4s9bIwNAd+QKqPwvVKutJ6xrNxisZMK2Umu8EhxWSAVnYutMucAPpYBECQcIii89I1LeVMFX0d5D6EEU9SUZGR2K0IO1yHsPsT079DaKR0rZz25PEeCw6HnkT4PD34HP7eA13kZgr6yBVoHG1GbEXYBi5+gsWLbjpyGm5AWc4A1SetF7WjDrubAxu7IbAsXGuqsUDLPp8uVjso1Kg45FzKpkMzKhNZ7KvFUn+xhfT6SK3cn7gXhU/hWBmvoOTUQgiMj0dLLnWvpBegW80S2c04wy0bMjMU7lk5LgnN0/gPy/OBULV6kDF6GACJAq8PxAVSanB0967pernluC2G8sK7+S63N/0ETlm55bMHyyRslbTbK1fRGOeZ4+Rw5DmQy1sfK3PG2elwg7TQFWyz11th+qDg2EoS/Siy84Cfj+VUq5I4vVqjF8l70eu3H7gQxUBqjNEJrYALtNusW7sgi5NhBU5Nii31zGGj005fr+G2IsN7k48rPkoE2J9szJeCex5Ss/rfs1bTs/NIZPXiRJPM/L55XsVPOs82m/m405tjtot85ZlT3FgoAAA==
