@@ -16,6 +16,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/history"
 	"github.com/kuberoster/roster/pkg/controller/ledger"
 	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/controller/queue"
@@ -46,6 +47,7 @@ type Loops struct {
 	secrets  *secrets.Controller
 	requests *requests.Controller
 	status   *status.Controller
+	history  *history.Controller
 }
 
 // New returns Loops that hear of nothing until Wire is called.
@@ -54,10 +56,11 @@ func New(config Config) *Loops {
 	l := &Loops{Config: config, ledger: ledger.New(kube.CoreV1(), c, config.NameHold, config.Clock)}
 	l.bindings = bindings.New(kube.RbacV1(), c, l.ledger, l.Recorder, l.Clock)
 	l.secrets = secrets.New(l.Clients, c, l.ledger, l.Address, l.Clock)
+	l.history = history.New(kube.CoreV1(), c, l.bindings.Index, l.Clock)
 	return l
 }
 
-// Wire connects the loops, in one direction: accounts, ledger, then bindings and secrets, then status.
+// Wire connects the loops, in one direction: accounts, ledger, then bindings and secrets, then status and history.
 // accounts is the User loop's queue.
 func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]) {
 	c := l.Caches
@@ -77,7 +80,9 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 	c.WatchRoles(all(l.bindings.RoleChanged, l.status.RoleChanged))
 	c.WatchNamespaces(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
 	l.wireRequests()
+	l.wireHistory()
 	c.WatchInstallation(func() { l.ledger.Enqueue(); l.bindings.EnqueueAll(); l.secrets.EnqueueAll() })
+	caches.WatchChanges(c, c.Secrets, l.status.SecretChanged)
 	caches.WatchChanges(c, c.LedgerPages, func(_, _ *corev1.ConfigMap) { l.ledger.Enqueue() })
 	caches.WatchChanges(c, c.Users, func(before, after *adminv1.User) { logChange(logger, before, after) })
 
@@ -104,6 +109,7 @@ func (l *Loops) wireRequests() {
 		l.bindings.Users.Add(user)
 		l.status.EnqueueUser(user)
 		l.status.EnqueueGroup(group)
+		l.history.EnqueueUser(user)
 	}
 	l.bindings.Changed = all(l.status.EnqueueUser, l.requests.EnqueueHolder)
 
@@ -114,6 +120,18 @@ func (l *Loops) wireRequests() {
 	caches.Watch(c, c.Groups, l.requests.GroupChanged)
 	caches.Watch(c, c.Requests, l.requests.RequestChanged)
 	caches.Watch(c, c.Decisions, l.requests.DecisionChanged)
+}
+
+// wireHistory adds the loop that records what the others did.
+func (l *Loops) wireHistory() {
+	c := l.Caches
+	l.bindings.Audited = l.history.BindingChanged
+	caches.WatchChanges(c, c.Users, l.history.UserChanged)
+	caches.WatchChanges(c, c.Groups, l.history.GroupChanged)
+	caches.WatchChanges(c, c.Namespaces, l.history.NamespaceChanged)
+	caches.WatchChanges(c, c.HistoryPages, l.history.PageChanged)
+	// After its handlers, so that no change falls between the two.
+	l.history.Reconcile()
 }
 
 func all[T any](listeners ...func(T)) func(T) {
@@ -145,6 +163,7 @@ func (l *Loops) Run(ctx context.Context, perNamespace int, userLoop func(context
 	running.Go(func() { l.secrets.Run(ctx, max(queue.Shares, workers/4)) })
 	running.Go(func() { l.requests.Run(ctx, max(queue.Shares, workers/8)) })
 	running.Go(func() { l.status.Run(ctx, workers) })
+	running.Go(func() { l.history.Run(ctx, l.accounts.Idle, l.bindings.Users.Idle, l.bindings.Queue.Idle) })
 	running.Wait()
 	return err
 }

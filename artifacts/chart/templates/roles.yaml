@@ -50,3 +50,18 @@ rules:
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
+---
+# For "kubectl roster history". Grant it in roster-system alone: anywhere else it reads other ConfigMaps.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: roster-history-reader
+  {{- include "roster.keep" . }}
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [namespaces]
+  resourceNames: [roster-system]
+  verbs: [get]

@@ -19,7 +19,8 @@ const (
 	auditBound   = "Subject bound"
 	auditUnbound = "Subject unbound"
 
-	causeDrift = "the binding was changed by someone else, or by a write whose reply was lost"
+	// CauseDrift is the cause of a change that the loop did not know to have made.
+	CauseDrift = "the binding was changed by someone else, or by a write whose reply was lost"
 )
 
 // report writes an audit line for each subject of a change that was stored.
@@ -37,11 +38,11 @@ func (p *pass) reportDrift(ctx context.Context, added, removed []rbacv1.Subject)
 		if claim, sent := p.sent[subject]; sent {
 			p.auditClaim(ctx, subject, claim)
 		} else {
-			p.audit(ctx, auditBound, subject, causeDrift)
+			p.audit(ctx, auditBound, subject, CauseDrift)
 		}
 	}
 	for _, subject := range removed {
-		p.audit(ctx, auditUnbound, subject, causeDrift)
+		p.audit(ctx, auditUnbound, subject, CauseDrift)
 	}
 	p.notify(slices.Concat(added, removed)...)
 }
@@ -58,6 +59,7 @@ func (p *pass) auditClaim(ctx context.Context, subject rbacv1.Subject, claim acc
 }
 
 func (p *pass) audit(ctx context.Context, message string, subject rbacv1.Subject, cause string, more ...any) {
+	p.Audited(Change{Subject: subject, Target: p.target, Bound: message == auditBound, Cause: cause})
 	who := subject.Name
 	if name, ok := userOf(subject); ok {
 		who = name.String()

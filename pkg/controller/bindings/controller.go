@@ -29,6 +29,8 @@ type Controller struct {
 	Index *Index
 	// Changed is told of each User whose part of the Index changes.
 	Changed func(cache.ObjectName)
+	// Audited is told of each line of the audit log. It must not block.
+	Audited func(Change)
 	Queue   *queue.Queue[access.Target]
 	// Users holds changed Users until a worker finds their targets. One User can reach thousands, and in
 	// the event handler, which all namespaces share, a tenant's edits would hold up everyone's revocations.

@@ -29,6 +29,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 	admininformers "github.com/kuberoster/roster/pkg/generated/informers/externalversions/admin/v1"
+	"github.com/kuberoster/roster/pkg/review/history"
 )
 
 // CRDs is the resource of CustomResourceDefinitions.
@@ -66,6 +67,8 @@ type Caches struct {
 	// Secrets and LedgerPages hold only Roster's own.
 	Secrets     cache.TypedSharedIndexInformer[*corev1.Secret]
 	LedgerPages cache.TypedSharedIndexInformer[*corev1.ConfigMap]
+	// HistoryPages has none of their data.
+	HistoryPages cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
 
 	admissionPolicy  cache.TypedSharedIndexInformer[*admissionv1.ValidatingAdmissionPolicy]
 	admissionBinding cache.TypedSharedIndexInformer[*admissionv1.ValidatingAdmissionPolicyBinding]
@@ -110,6 +113,8 @@ func New(clients Clients, directory string) *Caches {
 		func(binding *rbacv1.ClusterRoleBinding) { TrimBinding((*rbacv1.RoleBinding)(binding)) })
 	c.Secrets = add(c, coreinformers.NewTypedFilteredSecretInformer(kube, anywhere, 0, coreinformers.SecretIndexers{index: secretKeys}, selecting(adminv1.LabelKind, "")), trimSecret)
 	c.LedgerPages = add(c, coreinformers.NewTypedFilteredConfigMapInformer(kube, adminv1.SystemNamespace, 0, nil, selecting(adminv1.LabelKind+"="+LedgerKind, "")), nil)
+	pages := metadatainformer.NewFilteredMetadataInformer(clients.Metadata, corev1.SchemeGroupVersion.WithResource("configmaps"), adminv1.SystemNamespace, 0, nil, selecting(history.Selector, ""))
+	c.HistoryPages = add(c, cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](pages.Informer()), nil)
 	c.addRequests(clients)
 	c.admissionPolicy = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyInformer(kube, 0, nil, named(admission.Name)), nil)
 	c.admissionBinding = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyBindingInformer(kube, 0, nil, named(admission.Name)), nil)
@@ -144,9 +149,10 @@ func add[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], trim f
 	}))
 	c.err = errors.Join(c.err, informer.SetTransform(func(item any) (any, error) {
 		if typed, ok := item.(T); ok {
-			typed.SetManagedFields(nil)
 			if trim != nil {
 				trim(typed)
+			} else {
+				typed.SetManagedFields(nil)
 			}
 		}
 		return item, nil

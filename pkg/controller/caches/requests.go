@@ -129,6 +129,7 @@ func (c *Caches) trimRole(role *rbacv1.Role) {
 	if verb, _ := (access.Policy{Directory: c.Directory}).RightOf(target); verb == "" {
 		trimRole(role)
 	}
+	role.ManagedFields = nil
 }
 
 // requests implements access.Requests.

@@ -11,6 +11,8 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/author"
+	"github.com/kuberoster/roster/pkg/identity/credential"
 	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
@@ -32,8 +34,15 @@ func identity(meta *metav1.ObjectMeta) metav1.ObjectMeta {
 	}
 }
 
+// authored is identity with what the history needs: when an object was made, and who last changed it.
+func authored(meta *metav1.ObjectMeta) metav1.ObjectMeta {
+	trimmed := identity(meta)
+	trimmed.CreationTimestamp, trimmed.ManagedFields = meta.CreationTimestamp, author.Compact(meta)
+	return trimmed
+}
+
 func trimUser(user *adminv1.User) {
-	user.TypeMeta, user.ObjectMeta = metav1.TypeMeta{}, identity(&user.ObjectMeta)
+	user.TypeMeta, user.ObjectMeta = metav1.TypeMeta{}, authored(&user.ObjectMeta)
 	user.Spec.Nickname, user.Spec.Tel = "", ""
 	for i := range user.Spec.Grants {
 		grant := &user.Spec.Grants[i]
@@ -48,7 +57,7 @@ func trimUser(user *adminv1.User) {
 	}
 }
 
-func trimGroup(group *adminv1.Group) { group.ObjectMeta = identity(&group.ObjectMeta) }
+func trimGroup(group *adminv1.Group) { group.ObjectMeta = authored(&group.ObjectMeta) }
 
 // trimServiceAccount keeps one mark of ownership: the reference if it is there, else the annotation.
 func trimServiceAccount(sa *corev1.ServiceAccount) {
@@ -118,6 +127,9 @@ func trimSecret(secret *corev1.Secret) {
 	}
 	if secret.Type == session.SecretType {
 		trimmed.Type = session.SecretType
+	}
+	if secret.Type == credential.SecretType {
+		trimmed.Type, trimmed.Data = credential.SecretType, credential.Redacted(secret)
 	}
 	for _, key := range append(session.LifetimeKeys(), ConfigDigestKey) {
 		if value, there := secret.Data[key]; there && len(value) <= longest {

@@ -56,6 +56,7 @@ type Controller struct {
 	superseded sync.Map
 	// leftSince says, by UID, since when a User or Group has been seen with access that should be gone.
 	leftSince *utilcache.Expiring
+	ended     endedSessions
 }
 
 // New returns a Controller with nothing queued.

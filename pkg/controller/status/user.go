@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
@@ -20,7 +21,9 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	if version, _ := c.superseded.Load(name); user != nil && version == user.ResourceVersion {
 		return nil
 	}
+	ended := c.ended.of(name)
 	if c.superseded.Delete(name); user == nil {
+		c.ended.forget(name, ended)
 		return nil
 	}
 
@@ -42,11 +45,12 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 		conditions = append(conditions, c.Secrets.Condition(user)...)
 	}
 	status := adminv1.UserStatus{ObservedGeneration: user.Generation, Conditions: stamp(conditions, user.Status.Conditions, user.Generation, now)}
-	if hasAccount {
+	if status.SignIn = c.signIn(user, ended, now); hasAccount {
 		status.ServiceAccount = user.Name
 	}
 	if status.ObservedGeneration == user.Status.ObservedGeneration && status.ServiceAccount == user.Status.ServiceAccount &&
-		slices.Equal(status.Conditions, user.Status.Conditions) {
+		slices.Equal(status.Conditions, user.Status.Conditions) && equality.Semantic.DeepEqual(status.SignIn, user.Status.SignIn) {
+		c.ended.forget(name, ended)
 		return nil
 	}
 
@@ -55,7 +59,7 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	if err != nil {
 		return fmt.Errorf("writing the User's status: %w", err)
 	}
-	if stored.ResourceVersion != user.ResourceVersion {
+	if c.ended.forget(name, ended); stored.ResourceVersion != user.ResourceVersion {
 		c.superseded.Store(name, user.ResourceVersion)
 	}
 	c.warn(user, user.Status.Conditions, status.Conditions)

@@ -1,0 +1,166 @@
+package history
+
+import (
+	"slices"
+	"time"
+	"unique"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/review/history"
+)
+
+const (
+	// Changes to one subject share a line if they differ only in the namespace, and come within together.
+	together = time.Second
+	// mostPlaces keeps a line small beside a page.
+	mostPlaces = 500
+)
+
+// streams is in the order of writing.
+var streams = []history.Stream{history.Main, history.Minor}
+
+type lines map[history.Stream][]*history.Span
+
+// book has the spans that are open, and the lines that bring the stored record up to date with them.
+type book struct {
+	open      map[rbacv1.Subject][]*open
+	unwritten lines
+	// batch has the unwritten lines that more places may still be added to.
+	batch  map[rbacv1.Subject][]*history.Span
+	lastID int64
+}
+
+type open struct {
+	history.Span
+	stream history.Stream
+}
+
+func (o *open) target(place string) access.Target {
+	return access.Target{Namespace: place, Kind: o.RoleKind, Role: o.Role}
+}
+
+func subjectOf(who history.Who) rbacv1.Subject {
+	subject := rbacv1.Subject{Kind: who.Kind, Namespace: who.Namespace, Name: who.Name}
+	if who.Kind != rbacv1.ServiceAccountKind {
+		subject.APIGroup = rbacv1.GroupName
+	}
+	return subject
+}
+
+// find returns the subject's open span of a target, or nil. The zero target stands for the User itself.
+func (b *book) find(subject rbacv1.Subject, target access.Target) *open {
+	for _, o := range b.open[subject] {
+		if o.Role == target.Role && o.RoleKind == target.Kind && slices.Contains(o.Places(), target.Namespace) {
+			return o
+		}
+	}
+	return nil
+}
+
+func (b *book) byID(line *history.Span) *open {
+	spans := b.open[subjectOf(line.Who)]
+	if i := slices.IndexFunc(spans, func(o *open) bool { return o.ID == line.ID }); i >= 0 {
+		return spans[i]
+	}
+	return nil
+}
+
+// replay takes in a line. Doing so twice changes nothing.
+func (b *book) replay(stream history.Stream, line *history.Span) {
+	b.lastID = max(b.lastID, line.ID)
+	switch subject, o := subjectOf(line.Who), b.byID(line); {
+	case line.Ended == nil && o == nil:
+		o = &open{*line.In(line.Places()), stream}
+		for _, text := range []*string{&o.Who.Kind, &o.Who.Namespace, &o.RoleKind, &o.Role, &o.Why, &o.Group, &o.Grant, &o.State, &o.Began.Cause, &o.Began.By.Name} {
+			*text = unique.Make(*text).Value()
+		}
+		b.open[subjectOf(o.Who)] = append(b.open[subject], o)
+	case line.Ended == nil:
+		for _, place := range line.Namespaces {
+			if !slices.Contains(o.Namespaces, place) {
+				o.Namespaces = append(o.Namespaces, place)
+			}
+		}
+	case o != nil:
+		if o.Namespaces = slices.DeleteFunc(o.Namespaces, func(place string) bool { return slices.Contains(line.Namespaces, place) }); len(o.Namespaces) > 0 {
+			return
+		}
+		if b.open[subject] = slices.DeleteFunc(b.open[subject], func(other *open) bool { return other == o }); len(b.open[subject]) == 0 {
+			delete(b.open, subject)
+		}
+	}
+}
+
+// resume takes over lines that may or may not have been stored.
+func (b *book) resume(unwritten lines) {
+	for stream, spans := range unwritten {
+		b.unwritten[stream] = spans
+		for _, line := range spans {
+			b.replay(stream, line)
+		}
+	}
+}
+
+// carry writes again what is still open of a line whose page is about to go.
+func (b *book) carry(stream history.Stream, line *history.Span) {
+	if o := b.byID(line); o != nil && line.Ended == nil {
+		if still := slices.DeleteFunc(line.Places(), func(place string) bool { return !slices.Contains(o.Places(), place) }); len(still) > 0 {
+			b.unwritten[stream] = append(b.unwritten[stream], line.In(still))
+		}
+	}
+}
+
+// begin opens a span, which has one place and no ID yet.
+func (b *book) begin(stream history.Stream, span history.Span) {
+	b.add(stream, &span, func(line *history.Span) bool {
+		return line.Ended == nil && line.Who == span.Who && line.Role == span.Role && line.RoleKind == span.RoleKind &&
+			line.Equal(span.Terms) && alike(line.Began, span.Began)
+	})
+}
+
+// end closes one place of a span.
+func (b *book) end(o *open, place string, ended history.Change) {
+	// A change that a comparison has entered already may be heard of afterwards.
+	if earliest := o.Began.Earliest(); ended.Earliest().Before(earliest) {
+		if ended.At = later(ended.At, earliest); ended.Inexact {
+			ended.NotBefore = earliest
+		}
+	}
+	span := o.In([]string{place})
+	span.Ended = &ended
+	b.add(o.stream, span, func(line *history.Span) bool {
+		return line.Ended != nil && line.ID == span.ID && alike(*line.Ended, ended)
+	})
+}
+
+func alike(a, b history.Change) bool {
+	return a.Cause == b.Cause && a.By == b.By && a.Inexact == b.Inexact && a.NotBefore.Equal(b.NotBefore) && a.At.Sub(b.At).Abs() <= together
+}
+
+// add puts a span of one place on a line that it fits, or else on its own.
+func (b *book) add(stream history.Stream, span *history.Span, fits func(line *history.Span) bool) {
+	subject := subjectOf(span.Who)
+	i := slices.IndexFunc(b.batch[subject], func(line *history.Span) bool {
+		return fits(line) && len(line.Namespaces) < mostPlaces && !slices.Contains(line.Namespaces, span.Places()[0])
+	})
+	if i >= 0 && len(span.Namespaces) > 0 {
+		line := b.batch[subject][i]
+		span.ID, line.Namespaces = line.ID, append(line.Namespaces, span.Namespaces...)
+		if span.Began = line.Began; span.Ended != nil {
+			line.Ended.At = later(line.Ended.At, span.Ended.At)
+		}
+	} else {
+		if span.Ended == nil {
+			// Counting from the time keeps the IDs of two clusters' records apart.
+			b.lastID = max(b.lastID+1, span.Began.At.UnixMicro())
+			span.ID = b.lastID
+		}
+		b.unwritten[stream] = append(b.unwritten[stream], span)
+		if len(span.Namespaces) > 0 {
+			b.batch[subject] = append(b.batch[subject], span)
+		}
+	}
+	b.replay(stream, span)
+}

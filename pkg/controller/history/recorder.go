@@ -1,0 +1,222 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/review/history"
+)
+
+const (
+	// repair is how long a binding that someone else removed may stay away before its spans end. Otherwise
+	// whoever administers one namespace could fill the record by deleting Roster's bindings there.
+	repair = 10 * time.Second
+	// recheck is how soon a later end is looked at again, while the bindings have yet to allow it.
+	recheck = time.Second
+)
+
+// recorder turns what happened into spans. It makes no request.
+type recorder struct {
+	book
+	caches *caches.Caches
+	index  *bindings.Index
+	logger klog.Logger
+	policy access.Policy
+
+	edits       map[edited][]*edit
+	interrupted map[holding]change
+	// unsettled are the subjects whose terms may differ from their spans'.
+	unsettled sets.Set[rbacv1.Subject]
+	// nextExpiry is when the next User expires.
+	nextExpiry time.Time
+}
+
+type holding struct {
+	subject rbacv1.Subject
+	target  access.Target
+}
+
+type change struct {
+	bindings.Change
+	at time.Time
+	// user is the one that had the subject's name then, or nil.
+	user *adminv1.User
+}
+
+func newRecorder(c *caches.Caches, index *bindings.Index, logger klog.Logger) *recorder {
+	return &recorder{
+		book:   book{open: map[rbacv1.Subject][]*open{}, unwritten: lines{}, batch: map[rbacv1.Subject][]*history.Span{}},
+		caches: c, index: index, logger: logger, policy: c.Policy(),
+		edits: map[edited][]*edit{}, interrupted: map[holding]change{}, unsettled: sets.New[rbacv1.Subject](),
+	}
+}
+
+// take enters the news. It returns the time up to which the book is complete, and when to call it again.
+func (r *recorder) take(heard news, now time.Time) (checked, next time.Time) {
+	r.policy = r.caches.Policy()
+	for _, e := range heard.edits {
+		r.edited(e)
+	}
+	r.expireUsers(now)
+	for _, ch := range heard.changes {
+		if ch.Bound {
+			r.bound(ch)
+		} else {
+			r.unbound(ch)
+		}
+	}
+	checked, next = now, r.nextExpiry
+	for key, ch := range r.interrupted {
+		if r.endIfLasting(key, now); r.interrupted[key] == ch {
+			checked, next = access.Earlier(checked, ch.at), access.Earlier(next, ch.at.Add(repair))
+		}
+	}
+
+	unsettled := r.unsettled.Insert(heard.users...)
+	if r.unsettled = sets.New[rbacv1.Subject](); heard.everyone {
+		unsettled = sets.KeySet(r.open)
+	}
+	for subject := range unsettled {
+		r.review(subject, history.Change{At: now})
+	}
+	if len(r.unsettled) > 0 {
+		next = access.Earlier(next, now.Add(recheck))
+	}
+	r.batch = map[rbacv1.Subject][]*history.Span{}
+	return checked, access.Earlier(next, r.forgetEdits(now))
+}
+
+func (r *recorder) bound(ch change) {
+	key := holding{ch.Subject, ch.Target}
+	r.endIfLasting(key, ch.at)
+	if delete(r.interrupted, key); r.find(ch.Subject, ch.Target) != nil {
+		return
+	}
+	began := history.Change{At: ch.at}
+	claim, granted := r.claimOf(key, ch.user, ch.at, "")
+	if !granted && ch.Cause != bindings.CauseDrift {
+		// The grant has gone again already. The cause is all that is left of it.
+		home := ch.Subject.Namespace
+		if home == "" {
+			home = r.policy.Directory
+		}
+		r.openSpan(key, ch.user, history.Terms{Why: ch.Cause}, r.streamOf(home, key), began)
+		return
+	}
+	if !granted {
+		began.Cause = ch.Cause
+	}
+	r.grant(key, ch.user, claim, began)
+}
+
+// grant opens a span on the terms of a claim, which is zero if nothing gives the target.
+func (r *recorder) grant(key holding, user *adminv1.User, claim access.Claim, began history.Change) {
+	terms := termsOf(claim)
+	if claim.Grant != nil {
+		began.By = r.authorOf(key, nil, &terms, began.At)
+	}
+	r.openSpan(key, user, terms, r.streamOf(claim.Home, key), began)
+}
+
+func (r *recorder) openSpan(key holding, user *adminv1.User, terms history.Terms, stream history.Stream, began history.Change) {
+	span := history.Span{Who: whoOf(key.subject, user), RoleKind: key.target.Kind, Role: key.target.Role, Terms: terms, Began: began}
+	if key.target.Namespace != "" {
+		span.Namespaces = []string{key.target.Namespace}
+	}
+	if r.begin(stream, span); stream == history.Main {
+		r.promote(key.subject)
+	}
+}
+
+// streamOf takes the namespace of the User or Group that gives a target, or "" if none does.
+func (r *recorder) streamOf(home string, key holding) history.Stream {
+	if home == r.policy.Directory || key.target.Namespace == "" {
+		return history.Main
+	}
+	return history.Minor
+}
+
+func (r *recorder) unbound(ch change) {
+	key := holding{ch.Subject, ch.Target}
+	if _, granted := r.claimOf(key, ch.user, ch.at, ""); granted && ch.Cause == bindings.CauseDrift {
+		r.interrupted[key] = ch
+		return
+	}
+	r.revoke(key, history.Change{At: ch.at, Cause: ch.Cause})
+}
+
+func (r *recorder) endIfLasting(key holding, now time.Time) {
+	if ch, is := r.interrupted[key]; is && now.Sub(ch.at) >= repair {
+		delete(r.interrupted, key)
+		if o := r.find(key.subject, key.target); o != nil {
+			r.end(o, key.target.Namespace, history.Change{At: ch.at, Cause: ch.Cause})
+		}
+	}
+}
+
+func (r *recorder) revoke(key holding, ended history.Change) {
+	o := r.find(key.subject, key.target)
+	if o == nil {
+		return
+	}
+	if expired := !o.Until.IsZero() && !ended.At.Before(o.Until); !expired {
+		ended.By = r.authorOf(key, &o.Terms, nil, ended.At)
+	}
+	r.end(o, key.target.Namespace, ended)
+}
+
+// review ends each of a subject's spans whose terms have changed, and begins the next.
+func (r *recorder) review(subject rbacv1.Subject, when history.Change) {
+	user := userOf(r.caches, subject)
+	for _, o := range slices.Clone(r.open[subject]) {
+		if o.Role == "" || user != nil && user.UID != o.Who.UID {
+			continue
+		}
+		for _, place := range slices.Clone(o.Places()) {
+			key := holding{subject, o.target(place)}
+			claim, granted := r.claimOf(key, user, when.At, o.Why)
+			if !granted || o.Equal(termsOf(claim)) {
+				continue
+			}
+			// A later end is in force only once the admission policy has let the binding have it.
+			if until, bound := r.index.Until(subject, key.target); bound && outlasts(claim.Until.Truncate(time.Second), until) {
+				r.unsettled.Insert(subject)
+			} else if bound {
+				r.alter(o, key, user, claim, when)
+			}
+		}
+	}
+}
+
+func (r *recorder) alter(o *open, key holding, user *adminv1.User, claim access.Claim, when history.Change) {
+	terms := termsOf(claim)
+	switch {
+	case terms.Why != o.Why:
+		when.Cause = history.CauseSource
+	case outlasts(terms.Until, o.Until):
+		when.Cause = history.CauseExtended
+	case outlasts(o.Until, terms.Until):
+		when.Cause = history.CauseShortened
+	default:
+		when.Cause = history.CauseReason
+	}
+	when.By = r.authorOf(key, &o.Terms, &terms, when.At)
+	r.end(o, key.target.Namespace, when)
+	r.openSpan(key, user, terms, r.streamOf(claim.Home, key), when)
+
+	until := "never"
+	if !terms.Until.IsZero() {
+		until = terms.Until.Format(time.RFC3339)
+	}
+	r.logger.Info("Access changed", "kind", key.subject.Kind, "subject", cache.NewObjectName(key.subject.Namespace, key.subject.Name).String(),
+		"access", key.target.String(), "change", when.Cause, "cause", terms.Why, "reason", terms.Reason, "until", until, "by", when.By.String())
+}

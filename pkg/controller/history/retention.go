@@ -1,0 +1,71 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kuberoster/roster/pkg/review/history"
+)
+
+const (
+	// retention is how long a span is kept after its end.
+	retention = 400 * 24 * time.Hour
+	// limit is how many bytes all pages may take.
+	limit = 32 << 20
+)
+
+// surplus returns the next page to go, or nil. It is always the oldest of its stream: the line that ends
+// a span must outlast the one that began it.
+func (s *store) surplus(now time.Time) *summary {
+	if !s.grown {
+		return nil
+	}
+	// The pages that could go: restored ones first, and never one that is being written to.
+	candidates := map[history.Stream][]*summary{}
+	size, lastWritten := map[history.Stream]int{}, map[history.Source]time.Time{}
+	for _, page := range slices.SortedFunc(maps.Values(s.pages), s.oldestFirst) {
+		stream := page.name.Stream
+		size[stream] += page.size
+		lastWritten[page.name.Source] = later(lastWritten[page.name.Source], page.written)
+		if page.name != s.heads[stream].Name {
+			candidates[stream] = append(candidates[stream], page)
+		}
+	}
+
+	for _, stream := range streams {
+		var before history.Source
+		for _, page := range candidates[stream] {
+			written := page.written
+			if page.name.Source != s.source {
+				written = lastWritten[page.name.Source] // Its open spans lasted until then.
+			}
+			if page.name.Source != before && now.Sub(written) > retention {
+				return page
+			}
+			before = page.name.Source
+		}
+	}
+
+	frees := func(page *summary) bool { return page.ended || page.damaged || page.name.Source != s.source }
+	switch main, minor := size[history.Main], size[history.Minor]; {
+	case main+minor > limit && slices.ContainsFunc(candidates[history.Minor], frees):
+		return candidates[history.Minor][0]
+	// Open spans cannot go. However many of those tenants have, they leave the rest three quarters.
+	case main+min(minor, limit/4) > limit && slices.ContainsFunc(candidates[history.Main], frees):
+		return candidates[history.Main][0]
+	}
+	s.grown = false
+	return nil
+}
+
+func (s *store) oldestFirst(a, b *summary) int {
+	own := func(page *summary) int {
+		if page.name.Source == s.source {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(own(a), own(b)), cmp.Compare(a.name.Source, b.name.Source), cmp.Compare(a.name.Number, b.name.Number))
+}
