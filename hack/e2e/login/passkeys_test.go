@@ -129,3 +129,12 @@ func (w *world) passkeyAnswer(t *testing.T) {
 	key.signIn(w.visitor(t, nil)).sees(noPasskey)
 	w.audited(t, `user="quinn"`, "PasskeyCloned")
 }
+
+func (w *world) declaredPassword(t *testing.T) {
+	s := newSite(t).start(t, w.providers)
+	key := newPasskey(t, s)
+	v := key.accept(s.visitor(t, nil), s.link(newPerson(t, "displaced").invite())).is("displaced")
+	cluster.PatchUser(t, directory, "displaced", `{"spec":{"password":{"secretKeyRef":{"name":"any","key":"any"}}}}`)
+	v.isSignedOut()
+	key.signIn(v).sees(noPasskey)
+}

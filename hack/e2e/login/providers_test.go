@@ -150,8 +150,7 @@ func (w *world) providerDown(t *testing.T) {
 	w.visitor(t, as).signInAt("sso").is("stranded")
 
 	// Nor does it stop a replica from starting.
-	fresh := newSite(t).start(t, providers(t,
-		[3]string{"sso", "OIDC", w.sso.url}, [3]string{"github", "GitHub", w.github.url}, [3]string{"flaky", "OIDC", w.flaky.url}, [3]string{"ci", "Workload", w.ci.url}))
+	fresh := newSite(t).start(t, w.providers)
 	fresh.visitor(t, as).signInAt("flaky").sees("Flaky cannot be reached", "Continue with sso")
 	before.get("/").is("stranded")
 	w.flaky.down.Store(false)

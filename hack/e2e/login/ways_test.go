@@ -14,6 +14,8 @@ import (
 // world is a site with passwords off, and its providers.
 type world struct {
 	*site
+	// providers is the flag that names them.
+	providers                        string
 	sso, github, flaky, ci, stranger *issuer
 }
 
@@ -37,8 +39,9 @@ func dies(t testing.TB, token, namespace string) {
 
 func TestWaysToSignIn(t *testing.T) {
 	w := &world{sso: startIssuer(t), github: startIssuer(t), flaky: startIssuer(t), ci: startIssuer(t), stranger: startIssuer(t)}
-	w.site = newSite(t).start(t, "--passwords=false", "--max-workload-sessions=5", providers(t,
-		[3]string{"sso", "OIDC", w.sso.url}, [3]string{"github", "GitHub", w.github.url}, [3]string{"flaky", "OIDC", w.flaky.url}, [3]string{"ci", "Workload", w.ci.url}))
+	w.providers = providers(t,
+		[3]string{"sso", "OIDC", w.sso.url}, [3]string{"github", "GitHub", w.github.url}, [3]string{"flaky", "OIDC", w.flaky.url}, [3]string{"ci", "Workload", w.ci.url})
+	w.site = newSite(t).start(t, "--passwords=false", "--max-workload-sessions=5", w.providers)
 	t.Run("strangers make no object", w.strangersMakeNoObject)
 	t.Run("together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){
@@ -51,6 +54,7 @@ func TestWaysToSignIn(t *testing.T) {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t) })
 		}
 	})
+	t.Run("a declared password", w.declaredPassword)
 	t.Run("a provider goes", w.providerGoes)
 	if log := w.log(); strings.Contains(log, clientSecret) || strings.Contains(log, "eyJ") {
 		t.Error("the log has a secret or a token")

@@ -137,7 +137,7 @@ func (s *Service) recognise(p *person, at *provider.Provider, proof *provider.Pr
 		}
 		reason = "EmailTiedToAnother"
 	}
-	if state.Links[at.Name].Is(account) {
+	if _, missing := s.way(p, linkWayID(at)); missing == "" && state.Links[at.Name].Is(account) {
 		return linkWayID(at), "", false
 	}
 	return "", reason, false

@@ -82,14 +82,16 @@ func (s *Service) ways(p *person) []Way {
 	if s.noPassword(p) == "" {
 		ways = append(ways, Way{Kind: WayPassword, Declared: p.declared != "", stamp: p.passwordStamp()})
 	}
-	if s.passkeys != nil {
+	// A declared password displaces what the person chose, so that changing it ends their access.
+	chooses := !s.declaresPassword(p.user)
+	if chooses && s.passkeys != nil {
 		for _, id := range slices.Sorted(maps.Keys(p.credential.Passkeys)) {
 			passkey := p.credential.Passkeys[id]
 			add(Way{Kind: WayPasskey, ID: passkeyWayID(id), Name: passkey.Name, Added: passkey.Added, LastUsed: passkey.LastUsed}, string(passkey.PublicKey))
 		}
 	}
 	for _, at := range s.Providers() {
-		if link, ok := p.credential.Links[at.Name]; ok && link.Issuer == at.Issuer {
+		if link, ok := p.credential.Links[at.Name]; chooses && ok && link.Issuer == at.Issuer {
 			add(Way{Kind: WayLink, ID: linkWayID(at), Name: link.Name, Provider: at}, link.Subject)
 		}
 	}
