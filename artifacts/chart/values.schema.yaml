@@ -54,6 +54,30 @@ properties:
       tlsSecret: {type: string}
       insecureHTTP: {type: boolean}
       trustedProxies: *strings
+      caConfigMap: {type: string}
+      pluginURL: {type: string, pattern: '^(https://\S+)?$'}
+      passwords: {type: boolean}
+      passkeys: {type: boolean}
+      providers:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [name, kind]
+          properties:
+            name: {type: string, maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'}
+            kind: {enum: [OIDC, GitHub, Workload]}
+            displayName: {type: string}
+            issuer: {type: string, pattern: '^https://\S+$'}
+            clientID: {type: string}
+            clientSecret: {type: string, <<: *name}
+            caConfigMap: {type: string, <<: *name}
+          allOf:
+          - if: {properties: {kind: {const: GitHub}}}
+            else: {required: [issuer]}
+          - if: {properties: {kind: {const: Workload}}}
+            then: {properties: {clientID: false, clientSecret: false}}
+            else: {required: [clientID, clientSecret]}
       service:
         type: object
         additionalProperties: false
@@ -74,6 +98,7 @@ properties:
     properties:
       enabled: {type: boolean}
       apiServerPorts: {type: array, minItems: 1, items: {type: integer, minimum: 1, maximum: 65535}}
+      providerPorts: {type: array, items: {type: integer, minimum: 1, maximum: 65535}}
       metricsFrom: *objects
       loginFrom: *objects
   monitoring:

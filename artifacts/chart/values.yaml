@@ -58,6 +58,17 @@ login:
   insecureHTTP: false
   # The CIDRs of proxies whose X-Forwarded-For is believed.
   trustedProxies: []
+  # A ConfigMap in roster-system whose ca.crt is the CA of url, if that is a private one, and where people
+  # download kubectl-roster. The account page offers both.
+  caConfigMap: ""
+  pluginURL: ""
+  # The ways to sign in: see docs/sso.md and docs/ci.md.
+  passwords: true
+  passkeys: true
+  # clientSecret is a Secret in roster-system with the key clientSecret, and caConfigMap a ConfigMap there with ca.crt.
+  #   - {name: google, kind: OIDC, issuer: "https://accounts.google.com", clientID: ID, clientSecret: google-login}
+  #   - {name: actions, kind: Workload, issuer: "https://token.actions.githubusercontent.com"}
+  providers: []
   replicas: 1
   extraArgs: []
   resources:
@@ -83,6 +94,8 @@ networkPolicy:
   # Pods may connect only to DNS and to these ports. One must be the port of the API server's
   # endpoints: kubectl get endpointslice kubernetes -n default
   apiServerPorts: [443, 6443, 8443]
+  # With providers, the login service may also connect to 443, to each issuer's port, and to these.
+  providerPorts: []
   # Who may reach the metrics and the login service, as NetworkPolicy peers. Empty is anyone.
   metricsFrom: []
   loginFrom: []

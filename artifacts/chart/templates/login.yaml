@@ -10,7 +10,32 @@
 {{- $volumes := dict }}
 {{- with $login.tlsSecret }}{{ $_ := set $volumes "tls" (dict "secret" (dict "secretName" .)) }}{{ end }}
 {{- with .Values.clusterCAConfigMap }}{{ $_ := set $volumes "cluster-ca" (dict "configMap" (dict "name" .)) }}{{ end }}
-{{- include "roster.deployment" (list . "login") }}
+{{- with $login.caConfigMap }}{{ $_ := set $volumes "ca" (dict "configMap" (dict "name" .)) }}{{ end }}
+{{- $providers := list }}
+{{- $ports := list }}
+{{- range $i, $given := $login.providers }}
+{{- $provider := omit $given "clientSecret" "caConfigMap" }}
+{{- with $given.clientSecret }}
+{{- $_ := set $volumes (printf "provider-%d" $i) (dict "secret" (dict "secretName" .)) }}
+{{- $_ := set $provider "clientSecretFile" (printf "/provider-%d/clientSecret" $i) }}
+{{- end }}
+{{- with $given.caConfigMap }}
+{{- $_ := set $volumes (printf "provider-%d-ca" $i) (dict "configMap" (dict "name" .)) }}
+{{- $_ := set $provider "caFile" (printf "/provider-%d-ca/ca.crt" $i) }}
+{{- end }}
+{{- $providers = append $providers $provider }}
+{{- $port := (urlParse (default "" $given.issuer)).host | regexFind ":[0-9]+$" | trimPrefix ":" | default "443" }}
+{{- $ports = concat $ports (list 443 $port) $.Values.networkPolicy.providerPorts }}
+{{- end }}
+{{- $scope := . }}
+{{- if $providers }}
+{{- /* The service reads the list at start. As an annotation of its pods, a change replaces them. */}}
+{{- $scope = dict "Values" (deepCopy .Values) "Release" .Release "Chart" .Chart "Capabilities" .Capabilities }}
+{{- $_ := set $scope.Values.login.podAnnotations "admin.kuberoster.io/providers" (dict "providers" $providers | toJson) }}
+{{- $file := dict "path" "providers.yaml" "fieldRef" (dict "fieldPath" "metadata.annotations['admin.kuberoster.io/providers']") }}
+{{- $_ := set $volumes "providers" (dict "downwardAPI" (dict "items" (list $file))) }}
+{{- end }}
+{{- include "roster.deployment" (list $scope "login") }}
         command: [/roster-login]
         args:
         - --listen=:8443
@@ -25,6 +50,20 @@
         {{- end }}
         {{- if .Values.clusterCAConfigMap }}
         - --cluster-ca-file=/cluster-ca/ca.crt
+        {{- end }}
+        {{- if $login.caConfigMap }}
+        - --ca-file=/ca/ca.crt
+        {{- end }}
+        {{- with $login.pluginURL }}
+        - {{ print "--plugin-url=" . | quote }}
+        {{- end }}
+        {{- range $way := list "passwords" "passkeys" }}
+        {{- if eq (toString (get $login $way)) "false" }}
+        - --{{ $way }}=false
+        {{- end }}
+        {{- end }}
+        {{- if $providers }}
+        - --providers=/providers/providers.yaml
         {{- end }}
         {{- range $login.trustedProxies }}
         - {{ print "--trusted-proxy=" . | quote }}
@@ -71,6 +110,13 @@ spec:
     port: {{ ternary 80 443 $login.insecureHTTP }}
     targetPort: web
 {{- include "roster.networkPolicy" (list . "login" 8443 .Values.networkPolicy.loginFrom) }}
+{{- if and $providers .Values.networkPolicy.enabled }}
+  # The providers.
+  - ports:
+    {{- range $ports | toStrings | uniq }}
+    - {protocol: TCP, port: {{ . }}}
+    {{- end }}
+{{- end }}
 {{- if $login.ingress.enabled }}
 {{- if not $login.trustedProxies }}
 {{- fail "login.ingress needs login.trustedProxies: without it everyone shares the proxy's address and its limit on guesses" }}

@@ -14,6 +14,13 @@ login:
   url: https://login.example.com
   insecureHTTP: true
   trustedProxies: [10.0.0.0/8]
+  caConfigMap: login-ca
+  pluginURL: https://tools.example.com/roster
+  passwords: false
+  providers:
+  - {name: sso, kind: OIDC, issuer: "https://sso.example.com:9443/realm", clientID: roster, clientSecret: sso-login, caConfigMap: sso-ca}
+  - {name: github, kind: GitHub, clientID: roster, clientSecret: github-login}
+  - {name: actions, kind: Workload, issuer: "https://token.actions.githubusercontent.com"}
   replicas: 2
   nodeSelector: {pool: system}
   tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
