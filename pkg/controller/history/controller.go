@@ -13,6 +13,7 @@ import (
 	"maps"
 	"sync"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -38,8 +39,9 @@ const (
 	longestLoad = 5 * time.Minute
 	// lastWrite is how long a controller that is stopping may take over what is left.
 	lastWrite = 2 * time.Second
-	// backlog bounds the memory for what cannot be written. Past it, a later comparison makes up for it.
-	backlog = 200_000
+	// These bound the memory for what cannot be written. Past them, a later comparison makes up for it.
+	mostChanges = 1_000_000
+	backlog     = 100_000
 )
 
 // Controller has one key, and one worker.
@@ -62,7 +64,7 @@ type Controller struct {
 
 // news is what the handlers have heard since the last sync.
 type news struct {
-	changes []change
+	changes []packedChange
 	edits   []*edit
 	pages   []pageEvent
 	// users, or everyone, may hold the same on other terms.
@@ -84,7 +86,7 @@ func (c *Controller) Reconcile() { c.hear(func(*news) { c.snapshot = c.takeSnaps
 
 func (c *Controller) hear(note func(*news)) {
 	c.mu.Lock()
-	if len(c.news.changes)+len(c.news.edits)+len(c.news.users) > backlog {
+	if len(c.news.changes) > mostChanges || len(c.news.edits)+len(c.news.users) > backlog {
 		c.news, c.snapshot = news{}, c.takeSnapshot()
 	}
 	note(&c.news)
@@ -98,7 +100,7 @@ func (c *Controller) hear(note func(*news)) {
 
 // BindingChanged handles a subject that gained or lost a target.
 func (c *Controller) BindingChanged(ch bindings.Change) {
-	heard := change{Change: ch, at: c.now(), user: userOf(c.caches, ch.Subject)}
+	heard := packedChange{unique.Make(ch.Subject), unique.Make(ch.Target), unique.Make(ch.Cause), userOf(c.caches, ch.Subject), c.now().UnixMilli(), ch.Bound}
 	c.hear(func(n *news) { n.changes = append(n.changes, heard) })
 }
 

@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 	"time"
+	"unique"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -52,6 +53,20 @@ type change struct {
 	user *adminv1.User
 }
 
+// packedChange is a change in a third of the space. One edit to a Group can make hundreds of thousands.
+type packedChange struct {
+	subject unique.Handle[rbacv1.Subject]
+	target  unique.Handle[access.Target]
+	cause   unique.Handle[string]
+	user    *adminv1.User
+	millis  int64
+	bound   bool
+}
+
+func (p packedChange) unpack() change {
+	return change{bindings.Change{Subject: p.subject.Value(), Target: p.target.Value(), Bound: p.bound, Cause: p.cause.Value()}, time.UnixMilli(p.millis).UTC(), p.user}
+}
+
 func newRecorder(c *caches.Caches, index *bindings.Index, logger klog.Logger) *recorder {
 	return &recorder{
 		book:   book{open: map[rbacv1.Subject][]*open{}, unwritten: lines{}, batch: map[rbacv1.Subject][]*history.Span{}},
@@ -67,8 +82,8 @@ func (r *recorder) take(heard news, now time.Time) (checked, next time.Time) {
 		r.edited(e)
 	}
 	r.expireUsers(now)
-	for _, ch := range heard.changes {
-		if ch.Bound {
+	for _, packed := range heard.changes {
+		if ch := packed.unpack(); ch.Bound {
 			r.bound(ch)
 		} else {
 			r.unbound(ch)
