@@ -114,5 +114,6 @@ func TestWithALaterReleasesFields(t *testing.T) {
 	}
 	t.Run("backup and restore", func(t *testing.T) { testBackup(t, plugin{t, clusters[0]}, plugin{t, clusters[1]}) })
 	t.Run("history", func(t *testing.T) { testRestoredHistory(t, plugin{t, clusters[1]}) })
+	t.Run("an interrupted restore", func(t *testing.T) { testInterruptedRestore(t, plugin{t, clusters[0]}, plugin{t, clusters[1]}) })
 	t.Run("edits", func(t *testing.T) { testEditsKeepLaterFields(t, plugin{t, clusters[0]}) })
 }

@@ -68,6 +68,9 @@ func BenchmarkCommands(b *testing.B) {
 	for _, command := range []struct{ name, line, want string }{
 		{"access", "access " + last, "ClusterRole/edit"},
 		{"kubeconfig", "kubeconfig " + last, "token:"},
+		{"list", "list", last},
+		{"why", "why " + last + " get pods -n " + teamName(0), "Yes"},
+		{"backup", "backup", last},
 		{"who-can-few", "who-can get secrets -n " + teamName(*benchUsers-1), last},
 		{"who-can-all", "who-can get pods -n " + teamName(0), last},
 		{"report-table", "report", last},

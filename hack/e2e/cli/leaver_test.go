@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/kuberoster/roster/hack/harness"
 )
 
 func TestOffboard(t *testing.T) {
@@ -69,4 +72,35 @@ func TestAHelpDeskSaysWhatItCouldNotCheck(t *testing.T) {
 	if strings.Contains(record, "Remains") {
 		t.Errorf("it claims to know what remains:\n%s", record)
 	}
+}
+
+func TestAccessThatWasAskedForIsNotForgotten(t *testing.T) {
+	t.Parallel()
+	p := plugin{t, shared}
+	p.ok("group create night-shift")
+	p.Apply(t, `
+apiVersion: admin.kuberoster.io/v1
+kind: Group
+metadata: {name: glass, namespace: `+directory+`}
+spec:
+  grants: [{name: fix, clusterRole: view, namespaces: [default]}]
+  requests: {from: [night-shift], approvals: 0, maxDurationSeconds: 3600}`)
+	p.ok("create owl --group night-shift")
+	as := " --kubeconfig " + p.kubeconfig("owl").path
+	var id string
+	harness.Eventually(t, func() error {
+		r := p.try(strings.Fields("request glass --for 1h --reason fire --wait -o name" + as)...)
+		if id = strings.TrimSpace(r.stdout); r.code != 0 {
+			return errors.New(r.stderr)
+		}
+		return nil
+	})
+
+	hasLine(t, p.ok("list --group glass").stdout, "owl", "night-shift,glass")
+	hasLine(t, p.ok("group show glass").stdout, "owl", id)
+	p.why("owl list pods -n default", 0, "Group glass, grant fix", id)
+	p.refused("group remove glass owl", "kubectl roster end")
+	ended := "request " + id + " for Group glass (Active)"
+	contains(t, p.ok("suspend owl --dry-run").stdout, ended)
+	contains(t, p.ok("offboard owl").stdout, ended)
 }

@@ -3,11 +3,14 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -48,6 +51,15 @@ func newCluster(t *testing.T) plugin {
 	return plugin{t, c}
 }
 
+func (p plugin) waitInvited(want ...string) {
+	harness.Eventually(p, func() error {
+		if got := strings.Fields(p.ok("list --invited -o name").stdout); !slices.Equal(got, want) {
+			return fmt.Errorf("invited are %q, want %q", got, want)
+		}
+		return nil
+	})
+}
+
 func TestManual(t *testing.T) {
 	p, dir := newCluster(t), t.TempDir()
 	p.follow("cli.md", dir)
@@ -59,6 +71,7 @@ func TestRunbooks(t *testing.T) {
 	harness.Must(t, invite.Publish(t.Context(), p.Kube.CoreV1(), directory, "https://login.example.com"))
 
 	contains(t, p.follow("runbooks/joiner.md", dir), "Yes: priya may create deployments")
+	p.waitInvited("amara", "lars", "priya", "tomas", "wei")
 	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "priya.kubeconfig"))
 	harness.Must(t, err)
 	priya, wei, lars := credential{Config: config}, p.kubeconfig("wei"), p.kubeconfig("lars")
@@ -83,7 +96,9 @@ func TestRunbooks(t *testing.T) {
 	both.AuthInfos["new"] = &clientcmdapi.AuthInfo{Token: fresh.Config.BearerToken}
 	both.Contexts["new"] = &clientcmdapi.Context{Cluster: "new", AuthInfo: "new"}
 	harness.Must(t, clientcmd.WriteToFile(*both, filepath.Join(dir, "both")))
-	p.follow("runbooks/lost-cluster.md", dir, "KUBECONFIG="+filepath.Join(dir, "both"))
+	contains(t, p.follow("runbooks/lost-cluster.md", dir, "KUBECONFIG="+filepath.Join(dir, "both")), "wei restored, needs a new invite", "history restored")
+	fresh.waitInvited("amara", "lars", "tomas", "wei")
+	hasLine(t, fresh.ok("list").stdout, "wei", "invite expired")
 	fresh.works(fresh.kubeconfig("wei"), "payments")
 	fresh.refused("kubeconfig lars", "suspended")
 	fresh.refused("kubeconfig priya", "no User")

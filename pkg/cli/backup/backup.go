@@ -91,7 +91,7 @@ func collect(ctx context.Context, env *cli.Env) (*file, error) {
 		if err := f.addSecrets(document, secrets); errors.Is(err, credential.ErrUnusable) {
 			env.Notef("Warning: %s is backed up with no way to sign in: %v", document.Name, err)
 		} else if err != nil {
-			return nil, fmt.Errorf("User %s: %w", document.Name, err)
+			return nil, fmt.Errorf("reading User %s: %w", document.Name, err)
 		}
 	}
 	for _, document := range slices.Concat(f.Groups, f.Users) {

@@ -144,47 +144,51 @@ func (r *restorer) user(ctx context.Context, document *edit.Document) ([]string,
 		return done, errors.New("its email or nickname is not the backup's, so it may be someone else and was given no way to sign in; " +
 			"invite it, or make the profile match with kubectl roster set")
 	}
-	if r.editor.Mode == edit.Store {
-		err = r.credential(ctx, user, data)
-	}
+	what, err := r.credential(ctx, user, data)
 	if err != nil {
 		return done, err
 	}
-	return append(done, "with its credential"), nil
+	return append(done, what), nil
 }
 
 func samePerson(a, b *adminv1.UserSpec) bool {
 	return strings.EqualFold(a.Email, b.Email) && (a.Email != "" || a.Nickname == b.Nickname)
 }
 
-func (r *restorer) credential(ctx context.Context, user *adminv1.User, data secretData) error {
+func (r *restorer) credential(ctx context.Context, user *adminv1.User, data secretData) (what string, err error) {
+	if user.UID == "" { // A client dry run has made no User.
+		user.UID = "dry-run"
+	}
 	secret, err := credential.Restored(user, data)
 	if err != nil {
-		return err
+		return "", err
 	}
 	c, err := credential.FromSecret(secret, user.UID)
 	if err != nil {
-		return err
+		return "", err
 	}
-	// An invite's link names the old UID, so it no longer works.
-	invite.Expire(&c.State)
-	return r.createSecret(ctx, c.Secret(user))
+	if what = "with its credential"; c.Invited() && !c.Enrolled() {
+		what = "needs a new invite"
+	}
+	invite.Expire(&c.State) // The link names the old UID.
+	return what, r.createSecret(ctx, c.Secret(user))
 }
 
 func (r *restorer) password(ctx context.Context, name string) ([]string, error) {
 	if r.secrets.Has(name) {
 		return []string{"exists"}, nil
 	}
-	if r.editor.Mode == edit.Store {
-		if err := r.createSecret(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: r.file.Passwords[name]}); err != nil {
-			return nil, err
-		}
+	if err := r.createSecret(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: r.file.Passwords[name]}); err != nil {
+		return nil, err
 	}
 	return []string{"restored"}, nil
 }
 
 // createSecret leaves a Secret that someone has made meanwhile.
 func (r *restorer) createSecret(ctx context.Context, secret *corev1.Secret) error {
+	if r.editor.Mode != edit.Store {
+		return nil
+	}
 	_, err := r.editor.Kube.CoreV1().Secrets(r.directory).Create(ctx, secret, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil

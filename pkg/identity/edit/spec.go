@@ -27,7 +27,7 @@ func PutGrant(grants *[]adminv1.Grant, grant adminv1.Grant, overwrite bool, now 
 	i := slices.IndexFunc(list, func(old adminv1.Grant) bool { return old.Name == grant.Name })
 	switch {
 	case i < 0 && len(list) < validation.MaxGrants:
-		*grants = append(list, grant)
+		*grants = append(*grants, grant)
 		return false, nil
 	case i < 0:
 		if i = slices.IndexFunc(list, ended); i < 0 {
@@ -80,7 +80,7 @@ func Join(user *adminv1.User, membership adminv1.Membership, overwrite bool, now
 	i := slices.IndexFunc(list, func(old adminv1.Membership) bool { return old.Name == membership.Name })
 	switch {
 	case i < 0 && len(list) < validation.MaxGroups:
-		user.Spec.Groups = append(list, membership)
+		user.Spec.Groups = append(user.Spec.Groups, membership)
 		return nil
 	case i < 0:
 		if i = slices.IndexFunc(list, ended); i < 0 {
