@@ -1764,6 +1764,10 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users]
   verbs: [list, watch]
+# To show what a person holds by request. Asking and deciding use the person's own token.
+- apiGroups: [admin.kuberoster.io]
+  resources: [groups, accessrequests, accessdecisions]
+  verbs: [list]
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get]

@@ -95,7 +95,7 @@ func (d *Desk) prepare(ctx context.Context, wish Wish) (spec adminv1.AccessReque
 	}
 	spec.GroupUID, spec.Rules = group.UID, *group.Spec.Requests
 	if spec.DurationSeconds < 1 || spec.DurationSeconds > spec.Rules.MaxDurationSeconds {
-		return spec, refuse("%s can be had for %s at most", group.Name, Longest(group))
+		return spec, refuse("you may ask for %s for %s at most", group.Name, Longest(group))
 	}
 	if !own {
 		spec.User = wish.User

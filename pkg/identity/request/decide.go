@@ -27,17 +27,17 @@ func (d *Desk) Check(e *Entry, verdict adminv1.Verdict) error {
 	own := e.Holder() == d.username
 	switch {
 	case own && verdict == adminv1.Approve:
-		return refuse("%s is for you, and nobody approves their own request", e.Name)
+		return refuse("request %s is for you, and nobody approves their own request", e.Name)
 	case own && verdict == adminv1.Deny:
-		return refuse("%s is for you; end it to take it back", e.Name)
+		return refuse("request %s is for you; end it to take it back", e.Name)
 	case !own && !d.mayApprove(e.Spec.Group):
 		return refuse("you are not an approver of %s", e.Spec.Group)
 	case !e.State.Phase.Open():
-		return refuse("%s is over (%s), and an end is final", e.Name, strings.ToLower(string(e.State.Phase)))
+		return refuse("request %s is over (%s), and an end is final", e.Name, strings.ToLower(string(e.State.Phase)))
 	case verdict == adminv1.Approve && slices.Contains(e.State.Approvers, access.Person(d.username, d.directory)):
 		return refuse("you have approved %s already, and each person counts once", e.Name)
 	case verdict == adminv1.Approve && e.State.Phase != adminv1.RequestWaiting:
-		return refuse("%s has all the approvals that it needs", e.Name)
+		return refuse("request %s has all the approvals that it needs", e.Name)
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func (d *Desk) Decide(ctx context.Context, e *Entry, verdict adminv1.Verdict, re
 		return status.Phase == adminv1.RequestActive || status.Phase.Final()
 	})
 	if err == nil && e.State.EndedBy != nil && !e.Verified() {
-		return nil, refuse("%s gave no access: %s", e.Name, e.Outcome())
+		return nil, refuse("request %s gave no access: %s", e.Name, e.Outcome())
 	}
 	return e, err
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
@@ -36,6 +37,8 @@ type Login struct {
 	caller  *Caller
 	session *session.Session
 	secret  string
+	// groups are the directory's, once they have been read.
+	groups *adminv1.GroupList
 }
 
 func ended(reason string) error { return Refuse(protocol.Ended, reason, "your session has ended") }

@@ -50,7 +50,7 @@ func (l *Login) Describe(ctx context.Context) protocol.Session {
 }
 
 func (l *Login) defaultNamespace(ctx context.Context) string {
-	claims, err := l.Claims(ctx)
+	claims, err := l.writtenClaims(ctx)
 	if err != nil {
 		// A code or an invite has been spent by now, and only the default namespace is at stake.
 		claims = access.OwnClaims(l.user, time.Now())

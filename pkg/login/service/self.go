@@ -25,8 +25,8 @@ func (l *Login) Session() *session.Session { return l.session }
 // HasAuthenticator reports whether the person must give codes.
 func (l *Login) HasAuthenticator() bool { return l.credential.Seed != "" }
 
-// Claims returns the grants in force, as they are written: the service can see no namespaces or roles.
-func (l *Login) Claims(ctx context.Context) ([]access.Claim, error) {
+// writtenClaims is Claims without what was asked for. It reads only the person's own Groups.
+func (l *Login) writtenClaims(ctx context.Context) ([]access.Claim, error) {
 	options, now := l.service.options, time.Now()
 	var groups []adminv1.Group
 	for name := range access.Memberships(l.user, now) {

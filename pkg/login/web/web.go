@@ -61,6 +61,7 @@ func NewServer(options Options) *http.Server {
 	h.routeInvites()
 	h.routeTerminal()
 	h.routeAccount()
+	h.routeRequests()
 	return &http.Server{
 		Handler:        h,
 		MaxHeaderBytes: maxHeaderBytes,
