@@ -42,6 +42,7 @@ func AccountName(namespace, name string) string {
 
 // State is all that decides access.
 type State struct {
+	Asked
 	Users      []adminv1.User
 	Groups     []adminv1.Group
 	Namespaces []corev1.Namespace
@@ -74,6 +75,9 @@ func Read(ctx context.Context, c *controlplane.ControlPlane) (*State, error) {
 	for _, role := range clusterRoles.Items {
 		s.Roles.Insert("/" + role.Name)
 	}
+	if err := s.Asked.read(ctx, c); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -86,7 +90,7 @@ func Active(user *adminv1.User, now time.Time) bool {
 
 // Facts returns who should hold what. With no Roles, every role and named namespace counts as there.
 func (s *State) Facts(now time.Time) sets.Set[Fact] {
-	facts := sets.New[Fact]()
+	facts := sets.New(s.rights(now)...)
 	give := func(who, home string, grants []adminv1.Grant) {
 		for _, grant := range grants {
 			for _, place := range s.places(grant, now) {
@@ -103,6 +107,11 @@ func (s *State) Facts(now time.Time) sets.Set[Fact] {
 	for _, group := range s.Groups {
 		for _, subject := range group.Spec.ExternalSubjects {
 			give(map[string]string{"Group": "group:"}[subject.Kind]+subject.Name, group.Namespace, group.Spec.Grants)
+		}
+	}
+	for _, request := range s.Requests {
+		if s.gives(&request, now) {
+			give(AccountName(directory, request.Spec.User), directory, s.directoryGroup(request.Spec.Group).Spec.Grants)
 		}
 	}
 	for _, user := range s.Users {

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -47,6 +48,7 @@ func resourceOf(role string) string { return strings.ToLower(strings.ReplaceAll(
 
 // World makes random changes to Users, Groups, namespaces, roles and sessions.
 type World struct {
+	asking
 	cluster *controlplane.ControlPlane
 	rand    *rand.Rand
 	// LastExpiry is the latest of the near expiries that it has set.
@@ -64,7 +66,7 @@ func NewWorld(ctx context.Context, c *controlplane.ControlPlane, seed uint64) (*
 	steady := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: SteadyRole}, Rules: append(rules("ClusterRole/"+SteadyRole),
 		rbacv1.PolicyRule{Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"pods"}})}
 	_, err := c.Kube.RbacV1().ClusterRoles().Create(ctx, steady, metav1.CreateOptions{})
-	return w, err
+	return w, errors.Join(err, w.setUpRequests(ctx))
 }
 
 func rules(role string) []rbacv1.PolicyRule {
@@ -75,6 +77,9 @@ func (w *World) subjects() []string {
 	subjects := []string{"oidc:ann", "group:oidc:web"}
 	for i := range userNames {
 		subjects = append(subjects, AccountName(directory, userName(i)), AccountName(tenant, userName(i)))
+	}
+	for _, name := range askers {
+		subjects = append(subjects, AccountName(directory, name))
 	}
 	return subjects
 }

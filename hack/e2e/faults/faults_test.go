@@ -40,15 +40,15 @@ func (r *run) faults() []fault {
 			r.proxy.Set(proxy.Faults{})
 		}
 	}
-	watches := []string{"users", "groups", "namespaces", "serviceaccounts", "rolebindings", "clusterrolebindings", "roles", "secrets", "configmaps"}
+	watches := []string{"users", "groups", "namespaces", "serviceaccounts", "rolebindings", "clusterrolebindings", "roles", "secrets", "configmaps", "accessrequests", "accessdecisions"}
 	r.rand.Shuffle(len(watches), func(i, j int) { watches[i], watches[j] = watches[j], watches[i] })
 	return []fault{
 		{"SIGKILL", func() { r.replicas.leader().Kill() }},
 		{"handover", func() { harness.Must(r.t, r.replicas.leader().Stop()) }},
 		{"frozen leader", r.freezeLeader},
 		{"API server outage and compaction", r.restartServer},
-		{"stalled " + strings.Join(watches[:4], ", "), viaProxy(proxy.Faults{Stall: watches[:4]})},
-		{"stalled " + strings.Join(watches[4:], ", "), viaProxy(proxy.Faults{Stall: watches[4:]})},
+		{"stalled " + strings.Join(watches[:5], ", "), viaProxy(proxy.Faults{Stall: watches[:5]})},
+		{"stalled " + strings.Join(watches[5:], ", "), viaProxy(proxy.Faults{Stall: watches[5:]})},
 		{"429 and 500", viaProxy(proxy.Faults{Refuse: 0.4})},
 		{"lost replies", viaProxy(proxy.Faults{LoseReply: 0.4})},
 		{"webhook", r.rejectByWebhook},

@@ -126,6 +126,8 @@ func testSeed(t *testing.T, seed uint64) {
 
 	time.Sleep(time.Until(r.world.LastExpiry))
 	harness.Eventually(t, r.settled)
+	harness.Eventually(t, func() error { return r.world.RequestsAgree(t.Context(), false) })
+	t.Log("requests were left", sets.List(r.world.Phases))
 	harness.Must(t, r.world.Agrees(t.Context()))
 	r.waitSilent()
 	stopPolling()
@@ -166,7 +168,7 @@ func (r *run) repeat(pause time.Duration, do func(context.Context) error) (stop 
 func (r *run) change(ctx context.Context) error {
 	before := time.Now()
 	tempt := func(ctx context.Context) error { return r.tempt(ctx, r.changes.Add(1)) }
-	for _, step := range []func(context.Context) error{r.world.Change, tempt, r.checkReady, r.checkReturn} {
+	for _, step := range []func(context.Context) error{r.changeWorld, tempt, r.checkReady, r.checkReturn} {
 		if err := step(ctx); err != nil && !strings.Contains(err.Error(), "quota") && !strings.Contains(err.Error(), "database space exceeded") {
 			return err
 		}
@@ -177,6 +179,14 @@ func (r *run) change(ctx context.Context) error {
 		r.granted.Insert(state.Facts(before.Add(-time.Second)).UnsortedList()...)
 	}
 	return err
+}
+
+// changeWorld gives every third change to requests.
+func (r *run) changeWorld(ctx context.Context) error {
+	if r.changes.Load()%3 == 0 {
+		return r.world.ChangeRequests(ctx)
+	}
+	return r.world.Change(ctx)
 }
 
 // waitSilent waits until four seconds have gone by with no write.
