@@ -6,3 +6,4 @@ resources:
 - alice.yaml
 - contractor.yaml
 - deploy-bot.yaml
+- prod-admin.yaml

@@ -16,7 +16,7 @@ type step struct {
 }
 
 var story = []step{
-	{title: "Declare two people, a bot and a Group", command: "kubectl apply -k artifacts/examples", shows: "alice created"},
+	{title: "Declare three people, a bot and their Groups", command: "kubectl apply -k artifacts/examples", shows: "alice created"},
 	{command: "kubectl wait -n roster-users --for=condition=Ready ruser --all", shows: "condition met"},
 	{command: "kubectl get -n roster-users ruser", shows: "alice@example.com"},
 	{title: "They became ServiceAccounts and RBAC", command: "kubectl get -n roster-users serviceaccounts", shows: "alice"},
@@ -28,6 +28,13 @@ var story = []step{
 	{command: "kubectl --kubeconfig $ALICE get configmaps -n prod", shows: "kube-root-ca.crt"},
 	{title: "Answer the auditor", command: "kubectl roster access alice", shows: "INC-204"},
 	{command: "kubectl roster who-can get secrets -n dev | grep -E 'WHO|alice'", shows: "developers"},
+	{title: "At night she needs more than a look, and asks for it", command: "kubectl roster request prod-admin --for 1h --reason INC-205 -o name --kubeconfig $ALICE > $REQUEST"},
+	{title: "Bob, who is no administrator, approves", command: "kubectl roster kubeconfig bob > $BOB"},
+	{command: "kubectl roster approve $(cat $REQUEST) --kubeconfig $BOB", shows: "is active (approved by bob)"},
+	{command: "kubectl --kubeconfig $ALICE create configmap fix -n prod", shows: "created"},
+	{command: "kubectl roster who-can create configmaps -n prod | grep -E 'WHO|alice'", shows: "approved by bob"},
+	{title: "She is done before the hour is up", command: "kubectl roster end $(cat $REQUEST) --reason fixed --kubeconfig $ALICE", shows: "ended by alice"},
+	{command: "kubectl --kubeconfig $ALICE get secrets -n prod", shows: "Forbidden", refused: true},
 	{title: "Cut her off", command: "kubectl roster suspend alice"},
 	{command: "kubectl --kubeconfig $ALICE get configmaps -n dev", shows: "Forbidden", refused: true},
 }
@@ -53,7 +60,7 @@ func tell(ctx context.Context, cluster *controlplane.ControlPlane) error {
 
 func (s step) run(ctx context.Context, cluster *controlplane.ControlPlane) (string, error) {
 	cmd := cluster.Command(ctx, "sh", "-c", s.command)
-	cmd.Env = append(cmd.Env, "ALICE="+cluster.Dir+"/alice.kubeconfig")
+	cmd.Env = append(cmd.Env, "ALICE="+cluster.Dir+"/alice.kubeconfig", "BOB="+cluster.Dir+"/bob.kubeconfig", "REQUEST="+cluster.Dir+"/request")
 	out, err := cmd.CombinedOutput()
 	if (err != nil) != s.refused || !strings.Contains(string(out), s.shows) {
 		return string(out), fmt.Errorf("%s: expected refused=%t and %q in the output", s.command, s.refused, s.shows)
