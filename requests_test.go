@@ -370,3 +370,23 @@ func TestTheRolesFollowTheGroup(t *testing.T) {
 		}
 	})
 }
+
+func TestAFormerBotsTokenApprovesNothing(t *testing.T) {
+	testAsking(t, 1, func(f *asking) {
+		f.editUser("bob", func(u *adminv1.User) {
+			u.Spec.KubeconfigSecret = &adminv1.KubeconfigSecret{Name: "bob", ExpirationSeconds: 86400}
+		})
+		f.wait(time.Hour)
+		f.expectBoundIn(dir, "alice")
+		f.ask("r", "alice")
+		f.editUser("bob", func(u *adminv1.User) { u.Spec.KubeconfigSecret = nil })
+		f.wait(9 * time.Second)
+		f.decide("r", adminv1.Approve)
+		f.expectPhase("r", adminv1.RequestEnded, "was a bot")
+		f.expectBound()
+
+		f.wait(10 * time.Second)
+		f.ask("later", "bob")
+		f.expectBound("alice")
+	})
+}

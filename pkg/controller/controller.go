@@ -104,7 +104,7 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 func (l *Loops) wireRequests() {
 	c := l.Caches
 	l.requests = requests.New(l.Clients, c, l.bindings, l.Clock)
-	l.requests.Post = l.Post
+	l.requests.Post, l.requests.TokenLag = l.Post, l.NameHold
 	l.requests.Changed = func(user, group cache.ObjectName) {
 		l.bindings.Users.Add(user)
 		l.status.EnqueueUser(user)
@@ -118,6 +118,7 @@ func (l *Loops) wireRequests() {
 	caches.WatchChanges(c, c.ServiceAccounts, l.requests.ServiceAccountChanged)
 	caches.WatchEach(c, c.Roles, l.requests.RoleChanged)
 	caches.Watch(c, c.Groups, l.requests.GroupChanged)
+	caches.Watch(c, c.Secrets, l.requests.SecretChanged)
 	caches.Watch(c, c.Requests, l.requests.RequestChanged)
 	caches.Watch(c, c.Decisions, l.requests.DecisionChanged)
 }

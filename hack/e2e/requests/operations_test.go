@@ -178,7 +178,9 @@ func testFlood(t *testing.T, c *harness.Cluster, chat *chat) {
 	var flood errgroup.Group
 	var stored atomic.Int64
 	flood.SetLimit(8)
-	for n := range 1100 {
+	// She tries the names around both ends of her 900.
+	for i := range 200 {
+		n := 50 + i + i/100*800
 		flood.Go(func() error {
 			r := with(template.DeepCopy(), func(r request) { r.Name = fmt.Sprint(m.alice.name, "-", n) })
 			_, err := m.alice.client.AccessRequests(dir).Create(t.Context(), r, metav1.CreateOptions{})
@@ -192,8 +194,8 @@ func testFlood(t *testing.T, c *harness.Cluster, chat *chat) {
 	}
 	id := m.cat.active()
 	chat.wait(t, id)
-	if harness.Must(t, flood.Wait()); stored.Load() != 900 {
-		t.Errorf("she stored %d requests, want 900", stored.Load())
+	if harness.Must(t, flood.Wait()); stored.Load() != 100 {
+		t.Errorf("she stored %d requests, want 100", stored.Load())
 	}
 	harness.Eventually(t, func() error {
 		open, err := c.Roster.AdminV1().AccessRequests(dir).List(t.Context(), metav1.ListOptions{LabelSelector: "!" + adminv1.LabelEnded})

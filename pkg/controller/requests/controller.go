@@ -43,6 +43,8 @@ type Controller struct {
 	Changed func(user, group cache.ObjectName)
 	// Post, if set, is given the messages for the chat. It must not block.
 	Post func(notify.Message)
+	// TokenLag is how long a token may go on working after its session has gone.
+	TokenLag time.Duration
 
 	kube     kubernetes.Interface
 	client   adminclient.AdminV1Interface
@@ -61,6 +63,7 @@ type Controller struct {
 	open map[types.UID]*memory
 	// deleted are the requests that it saw go, until their decisions have gone too.
 	deleted map[types.UID]bool
+	bots    map[string]botSessions
 }
 
 // memory is guarded by Controller.mu, as far as handlers read it: that is holder and admitted.
@@ -82,7 +85,7 @@ type memory struct {
 func New(clients caches.Clients, c *caches.Caches, b *bindings.Controller, clock clock.WithTicker) *Controller {
 	controller := &Controller{
 		kube: clients.Kube, client: clients.Roster.AdminV1(), caches: c, bindings: b, clock: clock,
-		open: map[types.UID]*memory{}, deleted: map[types.UID]bool{},
+		open: map[types.UID]*memory{}, deleted: map[types.UID]bool{}, bots: map[string]botSessions{},
 	}
 	controller.policy = policyAtStart(c, clock.Now())
 	controller.queue = queue.New(queue.Config[key]{Name: "requests", Clock: clock, Namespace: func(k key) string { return k.author }, Removal: controller.endWaits})

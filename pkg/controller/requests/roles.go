@@ -75,6 +75,9 @@ func (p *pass) unjudged() string {
 	if p.CreationTimestamp.Time.Before(p.judgedSince(p.view, p.Spec.Group)) {
 		return request.PolicyChanged
 	}
+	if p.approvedByBot() {
+		return "an approver was a bot until a moment ago"
+	}
 	return ""
 }
 

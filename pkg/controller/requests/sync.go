@@ -102,13 +102,14 @@ func (p *pass) check(ctx context.Context) error {
 		obstacle = p.unjudged()
 	}
 	// A cache that is older than the request would end it wrongly. One that is older than its approval could let
-	// it begin under rules that have changed.
-	if !p.admitted || obstacle == "" && p.state.Phase == adminv1.RequestApproved {
+	// it begin under rules that have changed. A flood is worth no reads.
+	fits := p.fits(false)
+	if fits && (!p.admitted || obstacle == "" && p.state.Phase == adminv1.RequestApproved) {
 		if err := p.view.VerifyRequest(ctx, p.Request, p.user, sa); err != nil {
 			return err
 		}
 	}
-	if obstacle == "" && !p.admit() {
+	if !fits || obstacle == "" && !p.fits(true) {
 		obstacle = fmt.Sprintf("its author has %d open requests for this User already", request.MaxOpen)
 	}
 	if obstacle != "" {
@@ -120,8 +121,9 @@ func (p *pass) check(ctx context.Context) error {
 	return nil
 }
 
-// admit reports whether the request is among the few that its author may have open for its holder.
-func (p *pass) admit() bool {
+// fits reports whether the request is among the few that its author may have open for its holder. If so, it can
+// admit it in the same step.
+func (p *pass) fits(admit bool) bool {
 	if p.admitted {
 		return true
 	}
@@ -134,8 +136,8 @@ func (p *pass) admit() bool {
 			open++
 		}
 	}
-	p.admitted = open < request.MaxOpen
-	return p.admitted
+	p.admitted = admit && open < request.MaxOpen
+	return open < request.MaxOpen
 }
 
 func (p *pass) recordEnd(ctx context.Context, reason string) error {
