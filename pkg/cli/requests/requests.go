@@ -101,7 +101,11 @@ func describe(ctx context.Context, env *cli.Env, out io.Writer, desk *request.De
 	}
 	table.Row("Duration:", when.Span(e.Duration()))
 	table.Row("State:", string(e.Phase())+", "+e.Outcome())
-	table.Row("Ends:", env.Moment(e.State.End))
+	if e.State.Start.IsZero() && e.State.EndedBy == nil {
+		table.Row("Lapses:", env.Moment(e.State.End))
+	} else {
+		table.Row("Ends:", env.Moment(e.State.End))
+	}
 	if warning := e.Warning(); warning != "" {
 		table.Row("WARNING:", warning)
 	}
