@@ -80,7 +80,7 @@ func policy() []runtime.Object {
 	name := metav1.ObjectMeta{Name: admission.Name, ResourceVersion: "1000000"}
 	rule := admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
 		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete},
-		Rule:       admissionv1.Rule{APIGroups: []string{adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"users", "groups", "accessrequests", "accessdecisions"}},
+		Rule:       admissionv1.Rule{APIGroups: []string{adminv1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"users", "groups", "accessrequests", "accessdecisions", "memberclusters"}},
 	}}
 	return []runtime.Object{
 		&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{

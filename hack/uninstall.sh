@@ -13,6 +13,15 @@ directory=${directory//\'/}
 directory=${directory:-roster-users}
 crds=$(k get crd $users $groups --ignore-not-found -o name)
 
+clusters=memberclusters.admin.kuberoster.io
+if [[ -n $(k get crd $clusters --ignore-not-found -o name) ]]; then
+  members=$(k get $clusters -n roster-system -o 'jsonpath={.items[*].metadata.name}')
+  if [[ -n $members ]]; then
+    echo "This cluster is the hub of: $members. People would keep their access there. First run kubectl roster cluster remove for each." >&2
+    exit 1
+  fi
+fi
+
 losers=
 if [[ $crds == *$users* ]]; then
   losers=$(k get $users -A -o 'jsonpath={range .items[*]}  User {.metadata.namespace}/{.metadata.name}{"\n"}{end}')
@@ -50,8 +59,9 @@ if [[ $answer != yes ]]; then
 fi
 
 # The CRDs go before the policy that guards them.
-k delete crd $users $groups access{requests,decisions}.admin.kuberoster.io --ignore-not-found --timeout=5m
+k delete crd $users $groups $clusters access{requests,decisions}.admin.kuberoster.io --ignore-not-found --timeout=5m
 # The garbage collector cannot look up an owner whose kind is gone, so it may miss what the Users owned.
 k delete clusterrolebindings,rolebindings,roles,serviceaccounts,secrets -A --ignore-not-found --wait=false \
   -l app.kubernetes.io/managed-by=roster,velero.io/exclude-from-backup=true
+k delete clusterrole roster-hub --ignore-not-found
 k kustomize artifacts/install | sed "s/: roster-users$/: \"$directory\"/" | k delete --ignore-not-found --timeout=5m -f -

@@ -6,6 +6,7 @@ resources:
 - admin.kuberoster.io_accessdecisions.yaml
 - admin.kuberoster.io_accessrequests.yaml
 - admin.kuberoster.io_groups.yaml
+- admin.kuberoster.io_memberclusters.yaml
 - admin.kuberoster.io_users.yaml
 - roles.yaml
 - controller-rbac.yaml

@@ -19,7 +19,7 @@ spec:
     - apiGroups: [admin.kuberoster.io]
       apiVersions: ["*"]
       operations: [CREATE, UPDATE, DELETE]
-      resources: [accessrequests, accessdecisions]
+      resources: [accessrequests, accessdecisions, memberclusters]
   variables:
   # The controller and the plugin read the directory's name from here.
   - name: directory
@@ -30,6 +30,8 @@ spec:
     expression: >-
       authorizer.group('rbac.authorization.k8s.io').resource('clusterroles')
       .namespace(variables.inDirectory ? '' : request.namespace).check('bind').allowed()
+  - name: isUserOrGroup
+    expression: request.kind.kind in ['User', 'Group']
   - name: after
     expression: dyn(object).spec
   - name: before
@@ -38,16 +40,16 @@ spec:
     expression: >-
       variables.after.filter(k, !(k in variables.before) || variables.before[k] != variables.after[k]) +
       variables.before.filter(k, !(k in variables.after))
-  # Each entry was there before, ends no later, and lists no new namespace.
+  # Each entry was there before, ends no later, and lists no new namespace or cluster.
   - name: narrowed
     expression: >-
-      ['grants', 'groups', 'externalSubjects', 'identities'].filter(list, !(list in variables.after) ||
+      ['grants', 'remoteGrants', 'groups', 'externalSubjects', 'identities'].filter(list, !(list in variables.after) ||
         variables.after[list].all(entry, list in variables.before && (entry in variables.before[list] ||
           variables.before[list].exists(was, was.name == entry.name &&
             was.all(k, k in entry) &&
             entry.all(k, k in was && was[k] == entry[k] ||
               k == 'expiresAt' && (!(k in was) || timestamp(entry[k]) <= timestamp(was[k])) ||
-              k == 'namespaces' && k in was && sets.contains(was[k], entry[k]))))))
+              k in ['namespaces', 'clusters'] && k in was && sets.contains(was[k], entry[k]))))))
   - name: guarded
     expression: >-
       variables.changed.filter(k, !(
@@ -67,7 +69,7 @@ spec:
   - name: pinsAccess
     expression: >-
       oldObject != null && variables.owners[0].exists(m, m.fieldsV1['f:spec'].exists(k,
-        k in ['f:grants', 'f:groups', 'f:externalSubjects', 'f:identities'] ?
+        k in ['f:grants', 'f:remoteGrants', 'f:groups', 'f:externalSubjects', 'f:identities'] ?
           m.fieldsV1['f:spec'][k].exists(item, '.' in m.fieldsV1['f:spec'][k][item] &&
             !variables.owners[1].exists(was, was.manager == m.manager && was.operation == m.operation &&
               k in was.fieldsV1['f:spec'] && item in was.fieldsV1['f:spec'][k] && '.' in was.fieldsV1['f:spec'][k][item])) :
@@ -188,14 +190,25 @@ spec:
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
     reason: Invalid
-  - expression: variables.isRecord || variables.inDirectory || !('identities' in variables.guarded)
+  # The hub sends its credential to a member's address. The namespace controller still has to empty roster-system.
+  - expression: >-
+      request.kind.kind != 'MemberCluster' || variables.isAdministrator || object == null && namespaceObject.status.phase == 'Terminating'
+    message: writing a MemberCluster needs the verb "bind" on clusterroles.rbac.authorization.k8s.io cluster-wide
+    reason: Forbidden
+  - expression: request.kind.kind != 'MemberCluster' || request.operation != 'CREATE' || request.namespace == 'roster-system'
+    message: a MemberCluster exists only in the namespace roster-system
+    reason: Forbidden
+  - expression: "!variables.isUserOrGroup || variables.inDirectory || !('remoteGrants' in variables.guarded || 'copyOf' in variables.guarded)"
+    messageExpression: "'spec.remoteGrants and spec.copyOf are allowed only in the directory namespace ' + variables.directory"
+    reason: Forbidden
+  - expression: "!variables.isUserOrGroup || variables.inDirectory || !('identities' in variables.guarded)"
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
-  - expression: variables.isRecord || variables.mayBind || size(variables.guarded) == 0
+  - expression: "!variables.isUserOrGroup || variables.mayBind || size(variables.guarded) == 0"
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
     reason: Forbidden
-  - expression: variables.isRecord || variables.mayBind || !variables.pinsAccess
+  - expression: "!variables.isUserOrGroup || variables.mayBind || !variables.pinsAccess"
     messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
     reason: Forbidden
   - expression: >-
@@ -204,7 +217,7 @@ spec:
     message: the controller has not carried out the suspension yet, so the old tokens would work again; try again once it has
     reason: Forbidden
   - expression: >-
-      variables.isRecord || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
+      !variables.isUserOrGroup || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
       !('conditions' in variables.status) ||
       !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
     message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has

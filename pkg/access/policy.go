@@ -57,6 +57,8 @@ type Policy struct {
 	ProtectedNamespaces []string
 	// Administrators says where a pattern would make an administrator. With nil, it never does.
 	Administrators *Administrators
+	// HasMember reports whether there is a member cluster of that name. With nil, none is reported as missing.
+	HasMember func(name string) bool
 }
 
 // Claim is a grant in force for someone, before its namespaces are worked out.
@@ -180,7 +182,7 @@ func OwnClaims(user *adminv1.User, now time.Time) []Claim {
 func (p Policy) UserClaims(user *adminv1.User, now time.Time) []Claim {
 	claims := OwnClaims(user, now)
 	for name, until := range Memberships(user, now) {
-		if group := p.group(user.Namespace, name); group != nil {
+		if group := p.groupOf(user, name); group != nil {
 			claims = appendClaims(claims, Claim{Home: user.Namespace, Group: name, Until: until}, group.Spec.Grants, now)
 		}
 	}
@@ -198,6 +200,15 @@ func GroupClaims(group *adminv1.Group, now time.Time) []Claim {
 // group treats a Group that is being deleted as gone, so that a finalizer cannot keep its grants alive.
 func (p Policy) group(namespace, name string) *adminv1.Group {
 	if group := p.Cluster.Group(namespace, name); group != nil && group.DeletionTimestamp == nil {
+		return group
+	}
+	return nil
+}
+
+// groupOf returns the Group that a User's membership counts in, or nil. A hub's copies and a member's own Users
+// and Groups never mix, whatever their names.
+func (p Policy) groupOf(user *adminv1.User, name string) *adminv1.Group {
+	if group := p.group(user.Namespace, name); group != nil && group.Spec.CopyOf.HubID() == user.Spec.CopyOf.HubID() {
 		return group
 	}
 	return nil

@@ -75,8 +75,8 @@ func (p Policy) rights(user *adminv1.User, now time.Time) []Claim {
 	for name, until := range Memberships(user, now) {
 		for _, naming := range p.Requests.Naming(name) {
 			// Read again, so that one sync sees one version of each Group.
-			rules := p.Requestable(p.group(p.Directory, naming.Name))
-			if rules == nil || p.group(p.Directory, name) == nil {
+			rules := p.Requestable(p.groupOf(user, naming.Name))
+			if rules == nil || p.groupOf(user, name) == nil {
 				continue
 			}
 			give := func(verb string) {
@@ -99,7 +99,7 @@ func (p Policy) requestClaims(user *adminv1.User, now time.Time) []Claim {
 	// A Role that the controller has yet to make is no mistake of the User's author, so it is not reported.
 	claims := slices.DeleteFunc(p.rights(user, now), func(claim Claim) bool { return !p.Cluster.HasRole(p.Directory, claim.Grant.Role) })
 	for _, m := range p.requested(user, now) {
-		if group := p.group(p.Directory, m.Group); group != nil {
+		if group := p.groupOf(user, m.Group); group != nil {
 			claims = appendClaims(claims, Claim{Home: p.Directory, Group: m.Group, Until: m.Until, Request: m.Request}, group.Spec.Grants, now)
 		}
 	}

@@ -46,8 +46,11 @@ func (p Policy) ResolveUser(user *adminv1.User, now time.Time) Resolution {
 		r.Next = Earlier(r.Next, until)
 		if p.group(user.Namespace, name) == nil {
 			r.report(adminv1.ReasonGroupMissing, "Group ", name, " does not exist")
+		} else if p.groupOf(user, name) == nil {
+			r.report(adminv1.ReasonGroupMissing, "Group ", name, " gives nothing: a hub's copies and this cluster's own Users and Groups do not mix")
 		}
 	}
+	p.findRemoteProblems(&r, user.Namespace, user.Spec.RemoteGrants, now)
 	return r
 }
 
@@ -55,6 +58,7 @@ func (p Policy) ResolveUser(user *adminv1.User, now time.Time) Resolution {
 func (p Policy) ResolveGroup(group *adminv1.Group, now time.Time) Resolution {
 	r := p.resolve(GroupClaims(group, now))
 	p.findRequestProblems(&r, group)
+	p.findRemoteProblems(&r, group.Namespace, group.Spec.RemoteGrants, now)
 	return r
 }
 

@@ -31,6 +31,9 @@ func TestCheckNoticesAPolicyThatIsSwitchedOff(t *testing.T) {
 		"not decisions": func(p *policy, _ *binding) {
 			p.MatchConstraints.ResourceRules[1].Resources = []string{"accessrequests"}
 		},
+		"not member clusters": func(p *policy, _ *binding) {
+			p.MatchConstraints.ResourceRules[1].Resources = []string{"accessrequests", "accessdecisions"}
+		},
 		"not their deletion": func(p *policy, _ *binding) {
 			p.MatchConstraints.ResourceRules[1].Operations = p.MatchConstraints.ResourceRules[0].Operations
 		},

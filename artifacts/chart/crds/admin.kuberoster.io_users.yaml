@@ -82,6 +82,30 @@ spec:
             description: spec is who the User is and what the User may do. An empty
               spec gives an account with no access.
             properties:
+              copyOf:
+                description: |-
+                  copyOf is set by a hub on the copies that it keeps here. The hub undoes any edit to a copy,
+                  except isActive: false.
+                properties:
+                  accountUID:
+                    description: accountUID is the UID of the original User's ServiceAccount.
+                      When that is replaced, so is the copy.
+                    maxLength: 64
+                    type: string
+                  hub:
+                    description: hub is the UID of the hub's roster-system namespace.
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                  uid:
+                    description: uid is the original's UID. It is absent once the
+                      hub has emptied the copy.
+                    maxLength: 64
+                    type: string
+                required:
+                - hub
+                type: object
+                x-kubernetes-map-type: atomic
               email:
                 description: email is for people to read. It never authenticates anyone.
                 maxLength: 254
@@ -384,6 +408,157 @@ spec:
                 required:
                 - secretKeyRef
                 type: object
+              remoteGrants:
+                description: remoteGrants are roles in member clusters. They are refused
+                  outside the directory namespace.
+                items:
+                  description: RemoteGrant is a grant in member clusters. It gives
+                    nothing in the cluster where it is written.
+                  properties:
+                    clusterRole:
+                      description: clusterRole is the name of a ClusterRole, such
+                        as view, edit or admin.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                    clusterWide:
+                      description: |-
+                        clusterWide true binds the clusterRole with a ClusterRoleBinding. That reaches the directory too,
+                        so a role that reads Secrets or mints tokens (edit, admin) makes an administrator: prefer
+                        namespaces: ["*"].
+                      type: boolean
+                    clusters:
+                      description: |-
+                        clusters are the names of MemberClusters, or globs in which * stands for any text. A glob also
+                        covers the members that join later.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    expiresAt:
+                      description: expiresAt is when the grant ends, such as 2030-01-01T00:00:00Z.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    name:
+                      description: name tells this grant from the others in the list,
+                        so that several tools can share the list.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$
+                      type: string
+                    namespaceSelector:
+                      description: |-
+                        namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+                        Whoever may label a namespace decides whether it matches.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions are further conditions on
+                            the namespace's labels.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label's key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              operator:
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 12
+                                type: string
+                              values:
+                                description: values are the values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a label.
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator == 'In' || self.operator == 'NotIn')
+                                == (has(self.values) && size(self.values) > 0)
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          description: matchLabels are labels that the namespace must
+                            have.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys must be label keys
+                            rule: self.all(k, size(k) <= 317 && k.matches('^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'needs a matchLabels entry or an In or Exists expression;
+                          for every namespace write namespaces: [''*'']'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && self.matchExpressions.exists(e,
+                          e.operator == 'In' || e.operator == 'Exists'))
+                    namespaces:
+                      description: |-
+                        namespaces are names, or globs in which * stands for any text. A glob passes over protected
+                        namespaces, such as kube-system, and those where the role would make an administrator. To give one
+                        of those, name it exactly.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason says why, for the audit log and access reviews.
+                      maxLength: 256
+                      type: string
+                    role:
+                      description: role is the name of a Role. It is bound in each
+                        of the grant's namespaces that has it.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                  required:
+                  - clusters
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: name exactly one of role and clusterRole
+                    rule: has(self.role) != has(self.clusterRole)
+                  - message: 'name exactly one of namespaces, namespaceSelector and
+                      clusterWide: true; clusterWide needs a clusterRole'
+                    rule: 'has(self.clusterWide) && self.clusterWide ? !has(self.namespaces)
+                      && !has(self.namespaceSelector) && !has(self.role) : has(self.namespaces)
+                      != has(self.namespaceSelector)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               tel:
                 description: tel is a phone number, kept as typed.
                 maxLength: 64

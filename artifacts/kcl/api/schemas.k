@@ -14,6 +14,20 @@ schema Group:
     metadata: Metadata
     spec?: GroupSpec
 
+schema CopyOf:
+    # accountUID is the UID of the original User's ServiceAccount. When that is replaced, so is the copy.
+    accountUID?: str
+    # hub is the UID of the hub's roster-system namespace.
+    hub: str
+    # uid is the original's UID. It is absent once the hub has emptied the copy.
+    uid?: str
+
+    check:
+        _size(accountUID) <= 64 if _has(accountUID), "accountUID: has over 64 characters"
+        _size(hub) >= 1, "hub: needs 1 or more characters"
+        _size(hub) <= 64, "hub: has over 64 characters"
+        _size(uid) <= 64 if _has(uid), "uid: has over 64 characters"
+
 schema ExternalSubject:
     # kind is User or Group, as in an RBAC subject.
     kind: "User" | "Group"
@@ -66,10 +80,15 @@ schema Grant:
         (not (_has(namespaces) or _has(namespaceSelector) or _has(role)) if clusterWide else _has(namespaces) != _has(namespaceSelector)), "name exactly one of namespaces, namespaceSelector and clusterWide: true; clusterWide needs a clusterRole"
 
 schema GroupSpec:
+    # copyOf is set by a hub on the copies that it keeps here. Only Users copied by the same hub
+    # can be members of a copy.
+    copyOf?: CopyOf
     # externalSubjects are identities from elsewhere, such as an OIDC group, that get the same grants.
     externalSubjects?: [ExternalSubject]
     # grants are the roles that every member holds, and where they apply.
     grants?: [Grant]
+    # remoteGrants are roles in member clusters. They are refused outside the directory namespace.
+    remoteGrants?: [RemoteGrant]
     # requests lets people ask to be members for a time. It is refused outside the directory namespace.
     requests?: RequestRules
 
@@ -78,6 +97,8 @@ schema GroupSpec:
         isunique([e.kind + "/" + e.name for e in externalSubjects]) if _has(externalSubjects), "externalSubjects: two entries have the same kind and name"
         len(grants) <= 64 if _has(grants), "grants: has over 64 entries"
         isunique([e.name for e in grants]) if _has(grants), "grants: two entries have the same name"
+        len(remoteGrants) <= 64 if _has(remoteGrants), "remoteGrants: has over 64 entries"
+        isunique([e.name for e in remoteGrants]) if _has(remoteGrants), "remoteGrants: two entries have the same name"
 
 schema Identity:
     # claims must each equal the token's claim of that name. A job's identity has only these.
@@ -167,6 +188,53 @@ schema Password:
     # secretKeyRef selects a key of a Secret in the User's namespace.
     secretKeyRef: SecretKeyRef
 
+schema RemoteGrant:
+    # clusterRole is the name of a ClusterRole, such as view, edit or admin.
+    clusterRole?: str
+    # clusterWide true binds the clusterRole with a ClusterRoleBinding. That reaches the directory too,
+    # so a role that reads Secrets or mints tokens (edit, admin) makes an administrator: prefer
+    # namespaces: ["*"].
+    clusterWide?: bool
+    # clusters are the names of MemberClusters, or globs in which * stands for any text. A glob also
+    # covers the members that join later.
+    clusters: [str]
+    # expiresAt is when the grant ends, such as 2030-01-01T00:00:00Z.
+    expiresAt?: str
+    # name tells this grant from the others in the list, so that several tools can share the list.
+    name: str
+    # namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+    # Whoever may label a namespace decides whether it matches.
+    namespaceSelector?: NamespaceSelector
+    # namespaces are names, or globs in which * stands for any text. A glob passes over protected
+    # namespaces, such as kube-system, and those where the role would make an administrator. To give one
+    # of those, name it exactly.
+    namespaces?: [str]
+    # reason says why, for the audit log and access reviews.
+    reason?: str
+    # role is the name of a Role. It is bound in each of the grant's namespaces that has it.
+    role?: str
+
+    check:
+        _size(clusterRole) <= 253 if _has(clusterRole), "clusterRole: has over 253 characters"
+        regex.match(clusterRole, r"^[^/%\x00-\x1f\x7f]+$") if _has(clusterRole), "clusterRole: must match ^[^/%\\x00-\\x1f\\x7f]+$"
+        len(clusters) >= 1, "clusters: needs 1 or more entries"
+        len(clusters) <= 64, "clusters: has over 64 entries"
+        all v in clusters {_size(v) <= 63}, "clusters: an entry has over 63 characters"
+        all v in clusters {regex.match(v, r"^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$")}, "clusters: an entry must match ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$"
+        _size(expiresAt) <= 35 if _has(expiresAt), "expiresAt: has over 35 characters"
+        regex.match(expiresAt, r"^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$") and _onCalendar(expiresAt) if _has(expiresAt), "expiresAt: must be a time such as 2030-01-01T00:00:00Z"
+        _size(name) <= 63, "name: has over 63 characters"
+        regex.match(name, r"^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$"), "name: must match ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$"
+        len(namespaces) >= 1 if _has(namespaces), "namespaces: needs 1 or more entries"
+        len(namespaces) <= 64 if _has(namespaces), "namespaces: has over 64 entries"
+        all v in namespaces {_size(v) <= 63} if _has(namespaces), "namespaces: an entry has over 63 characters"
+        all v in namespaces {regex.match(v, r"^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$")} if _has(namespaces), "namespaces: an entry must match ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$"
+        _size(reason) <= 256 if _has(reason), "reason: has over 256 characters"
+        _size(role) <= 253 if _has(role), "role: has over 253 characters"
+        regex.match(role, r"^[^/%\x00-\x1f\x7f]+$") if _has(role), "role: must match ^[^/%\\x00-\\x1f\\x7f]+$"
+        _has(role) != _has(clusterRole), "name exactly one of role and clusterRole"
+        (not (_has(namespaces) or _has(namespaceSelector) or _has(role)) if clusterWide else _has(namespaces) != _has(namespaceSelector)), "name exactly one of namespaces, namespaceSelector and clusterWide: true; clusterWide needs a clusterRole"
+
 schema RequestRules:
     # approvals is how many people must approve, up to 3. The default is 1. 0 is break-glass: the access
     # comes at once, with a notification and an alert.
@@ -206,6 +274,9 @@ schema SecretKeyRef:
         regex.match(name, r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"), "name: must match ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 
 schema UserSpec:
+    # copyOf is set by a hub on the copies that it keeps here. The hub undoes any edit to a copy,
+    # except isActive: false.
+    copyOf?: CopyOf
     # email is for people to read. It never authenticates anyone.
     email?: str
     # expiresAt is when the User becomes as if inactive, such as 2030-01-01T00:00:00Z.
@@ -230,6 +301,8 @@ schema UserSpec:
     # password points at a Secret that holds the User's password for the login service. Leave it out
     # to let the person choose one by invite. The password itself never goes here.
     password?: Password
+    # remoteGrants are roles in member clusters. They are refused outside the directory namespace.
+    remoteGrants?: [RemoteGrant]
     # tel is a phone number, kept as typed.
     tel?: str
 
@@ -244,4 +317,6 @@ schema UserSpec:
         len(identities) <= 16 if _has(identities), "identities: has over 16 entries"
         isunique([e.name for e in identities]) if _has(identities), "identities: two entries have the same name"
         _size(nickname) <= 256 if _has(nickname), "nickname: has over 256 characters"
+        len(remoteGrants) <= 64 if _has(remoteGrants), "remoteGrants: has over 64 entries"
+        isunique([e.name for e in remoteGrants]) if _has(remoteGrants), "remoteGrants: two entries have the same name"
         _size(tel) <= 64 if _has(tel), "tel: has over 64 characters"

@@ -53,7 +53,7 @@ spec:
     - apiGroups: [admin.kuberoster.io]
       apiVersions: ["*"]
       operations: [CREATE, UPDATE, DELETE]
-      resources: [accessrequests, accessdecisions]
+      resources: [accessrequests, accessdecisions, memberclusters]
   variables:
   # The controller and the plugin read the directory's name from here.
   - name: directory
@@ -64,6 +64,8 @@ spec:
     expression: >-
       authorizer.group('rbac.authorization.k8s.io').resource('clusterroles')
       .namespace(variables.inDirectory ? '' : request.namespace).check('bind').allowed()
+  - name: isUserOrGroup
+    expression: request.kind.kind in ['User', 'Group']
   - name: after
     expression: dyn(object).spec
   - name: before
@@ -72,16 +74,16 @@ spec:
     expression: >-
       variables.after.filter(k, !(k in variables.before) || variables.before[k] != variables.after[k]) +
       variables.before.filter(k, !(k in variables.after))
-  # Each entry was there before, ends no later, and lists no new namespace.
+  # Each entry was there before, ends no later, and lists no new namespace or cluster.
   - name: narrowed
     expression: >-
-      ['grants', 'groups', 'externalSubjects', 'identities'].filter(list, !(list in variables.after) ||
+      ['grants', 'remoteGrants', 'groups', 'externalSubjects', 'identities'].filter(list, !(list in variables.after) ||
         variables.after[list].all(entry, list in variables.before && (entry in variables.before[list] ||
           variables.before[list].exists(was, was.name == entry.name &&
             was.all(k, k in entry) &&
             entry.all(k, k in was && was[k] == entry[k] ||
               k == 'expiresAt' && (!(k in was) || timestamp(entry[k]) <= timestamp(was[k])) ||
-              k == 'namespaces' && k in was && sets.contains(was[k], entry[k]))))))
+              k in ['namespaces', 'clusters'] && k in was && sets.contains(was[k], entry[k]))))))
   - name: guarded
     expression: >-
       variables.changed.filter(k, !(
@@ -101,7 +103,7 @@ spec:
   - name: pinsAccess
     expression: >-
       oldObject != null && variables.owners[0].exists(m, m.fieldsV1['f:spec'].exists(k,
-        k in ['f:grants', 'f:groups', 'f:externalSubjects', 'f:identities'] ?
+        k in ['f:grants', 'f:remoteGrants', 'f:groups', 'f:externalSubjects', 'f:identities'] ?
           m.fieldsV1['f:spec'][k].exists(item, '.' in m.fieldsV1['f:spec'][k][item] &&
             !variables.owners[1].exists(was, was.manager == m.manager && was.operation == m.operation &&
               k in was.fieldsV1['f:spec'] && item in was.fieldsV1['f:spec'][k] && '.' in was.fieldsV1['f:spec'][k][item])) :
@@ -222,14 +224,25 @@ spec:
         f.all(a, f[a].all(b, f[a][b].all(c, f[a][b][c].all(d, f[a][b][c][d].all(e, size(f[a][b][c][d][e]) == 0))))))
     message: metadata.managedFields nests deeper than any field; leave it out
     reason: Invalid
-  - expression: variables.isRecord || variables.inDirectory || !('identities' in variables.guarded)
+  # The hub sends its credential to a member's address. The namespace controller still has to empty roster-system.
+  - expression: >-
+      request.kind.kind != 'MemberCluster' || variables.isAdministrator || object == null && namespaceObject.status.phase == 'Terminating'
+    message: writing a MemberCluster needs the verb "bind" on clusterroles.rbac.authorization.k8s.io cluster-wide
+    reason: Forbidden
+  - expression: request.kind.kind != 'MemberCluster' || request.operation != 'CREATE' || request.namespace == 'roster-system'
+    message: a MemberCluster exists only in the namespace roster-system
+    reason: Forbidden
+  - expression: "!variables.isUserOrGroup || variables.inDirectory || !('remoteGrants' in variables.guarded || 'copyOf' in variables.guarded)"
+    messageExpression: "'spec.remoteGrants and spec.copyOf are allowed only in the directory namespace ' + variables.directory"
+    reason: Forbidden
+  - expression: "!variables.isUserOrGroup || variables.inDirectory || !('identities' in variables.guarded)"
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
-  - expression: variables.isRecord || variables.mayBind || size(variables.guarded) == 0
+  - expression: "!variables.isUserOrGroup || variables.mayBind || size(variables.guarded) == 0"
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
     reason: Forbidden
-  - expression: variables.isRecord || variables.mayBind || !variables.pinsAccess
+  - expression: "!variables.isUserOrGroup || variables.mayBind || !variables.pinsAccess"
     messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
     reason: Forbidden
   - expression: >-
@@ -238,7 +251,7 @@ spec:
     message: the controller has not carried out the suspension yet, so the old tokens would work again; try again once it has
     reason: Forbidden
   - expression: >-
-      variables.isRecord || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
+      !variables.isUserOrGroup || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
       !('conditions' in variables.status) ||
       !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
     message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has
@@ -674,6 +687,30 @@ spec:
             default: {}
             description: spec is what the members may do.
             properties:
+              copyOf:
+                description: |-
+                  copyOf is set by a hub on the copies that it keeps here. Only Users copied by the same hub
+                  can be members of a copy.
+                properties:
+                  accountUID:
+                    description: accountUID is the UID of the original User's ServiceAccount.
+                      When that is replaced, so is the copy.
+                    maxLength: 64
+                    type: string
+                  hub:
+                    description: hub is the UID of the hub's roster-system namespace.
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                  uid:
+                    description: uid is the original's UID. It is absent once the
+                      hub has emptied the copy.
+                    maxLength: 64
+                    type: string
+                required:
+                - hub
+                type: object
+                x-kubernetes-map-type: atomic
               externalSubjects:
                 description: externalSubjects are identities from elsewhere, such
                   as an OIDC group, that get the same grants.
@@ -846,6 +883,157 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              remoteGrants:
+                description: remoteGrants are roles in member clusters. They are refused
+                  outside the directory namespace.
+                items:
+                  description: RemoteGrant is a grant in member clusters. It gives
+                    nothing in the cluster where it is written.
+                  properties:
+                    clusterRole:
+                      description: clusterRole is the name of a ClusterRole, such
+                        as view, edit or admin.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                    clusterWide:
+                      description: |-
+                        clusterWide true binds the clusterRole with a ClusterRoleBinding. That reaches the directory too,
+                        so a role that reads Secrets or mints tokens (edit, admin) makes an administrator: prefer
+                        namespaces: ["*"].
+                      type: boolean
+                    clusters:
+                      description: |-
+                        clusters are the names of MemberClusters, or globs in which * stands for any text. A glob also
+                        covers the members that join later.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    expiresAt:
+                      description: expiresAt is when the grant ends, such as 2030-01-01T00:00:00Z.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    name:
+                      description: name tells this grant from the others in the list,
+                        so that several tools can share the list.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$
+                      type: string
+                    namespaceSelector:
+                      description: |-
+                        namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+                        Whoever may label a namespace decides whether it matches.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions are further conditions on
+                            the namespace's labels.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label's key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              operator:
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 12
+                                type: string
+                              values:
+                                description: values are the values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a label.
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator == 'In' || self.operator == 'NotIn')
+                                == (has(self.values) && size(self.values) > 0)
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          description: matchLabels are labels that the namespace must
+                            have.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys must be label keys
+                            rule: self.all(k, size(k) <= 317 && k.matches('^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'needs a matchLabels entry or an In or Exists expression;
+                          for every namespace write namespaces: [''*'']'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && self.matchExpressions.exists(e,
+                          e.operator == 'In' || e.operator == 'Exists'))
+                    namespaces:
+                      description: |-
+                        namespaces are names, or globs in which * stands for any text. A glob passes over protected
+                        namespaces, such as kube-system, and those where the role would make an administrator. To give one
+                        of those, name it exactly.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason says why, for the audit log and access reviews.
+                      maxLength: 256
+                      type: string
+                    role:
+                      description: role is the name of a Role. It is bound in each
+                        of the grant's namespaces that has it.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                  required:
+                  - clusters
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: name exactly one of role and clusterRole
+                    rule: has(self.role) != has(self.clusterRole)
+                  - message: 'name exactly one of namespaces, namespaceSelector and
+                      clusterWide: true; clusterWide needs a clusterRole'
+                    rule: 'has(self.clusterWide) && self.clusterWide ? !has(self.namespaces)
+                      && !has(self.namespaceSelector) && !has(self.role) : has(self.namespaces)
+                      != has(self.namespaceSelector)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               requests:
                 description: requests lets people ask to be members for a time. It
                   is refused outside the directory namespace.
@@ -999,6 +1187,252 @@ metadata:
     argocd.argoproj.io/sync-options: Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     controller-gen.kubebuilder.io/version: v0.23.0
+  name: memberclusters.admin.kuberoster.io
+spec:
+  group: admin.kuberoster.io
+  names:
+    categories:
+    - roster
+    kind: MemberCluster
+    listKind: MemberClusterList
+    plural: memberclusters
+    shortNames:
+    - rcluster
+    singular: membercluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.server
+      name: Server
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: State
+      type: string
+    - jsonPath: .status.users
+      name: Users
+      type: integer
+    - jsonPath: .status.behindSince
+      name: Behind
+      type: date
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          MemberCluster is another cluster, into which this one copies the Users and Groups that have remote
+          grants for it. It lives in roster-system. "kubectl roster cluster add" makes it, with its credential.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is how to reach the member.
+            properties:
+              certificateAuthorityData:
+                description: certificateAuthorityData is the server's CA in PEM. Leave
+                  it out for the system's roots.
+                format: byte
+                maxLength: 65536
+                type: string
+              leaving:
+                description: |-
+                  leaving true has the hub remove its copies, then its credential, then this object. If a
+                  MemberCluster is simply deleted, the hub brings it back with leaving set until that is done.
+                type: boolean
+              server:
+                description: server is the address of the member's API server.
+                maxLength: 512
+                pattern: ^https://[^/?#@\s]+(/[^?#\s]*)?$
+                type: string
+              tlsServerName:
+                description: tlsServerName is the name in the server's certificate,
+                  if that is not the address's host.
+                maxLength: 253
+                type: string
+            required:
+            - server
+            type: object
+          status:
+            description: status is what the hub's controller last saw. Nothing reads
+              it to decide access.
+            properties:
+              behindSince:
+                description: behindSince is since when the oldest pending change has
+                  waited.
+                format: date-time
+                maxLength: 35
+                pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              conditions:
+                description: 'conditions holds Ready: the member answers, and has
+                  confirmed every change.'
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: self >= 0
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              credentialExpiresAt:
+                description: credentialExpiresAt is when the hub's token ends, unless
+                  the hub renews it first.
+                format: date-time
+                maxLength: 35
+                pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              groups:
+                description: groups counts the copies of Groups in the member.
+                format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
+                type: integer
+              pending:
+                description: |-
+                  pending lists, as User/NAME and Group/NAME, what the member has yet to confirm. A single "*"
+                  stands for everything: the list is too long, or the hub has not seen the member since it started.
+                items:
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              problems:
+                description: |-
+                  problems are the first few clashes of names, refused writes, and grants that name something
+                  that the member lacks.
+                items:
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              seen:
+                description: |-
+                  seen is how far the hub has got with its own changes. The member has confirmed all of them,
+                  except for what is pending.
+                properties:
+                  decisions:
+                    description: decisions is the same for AccessDecisions.
+                    type: string
+                  deleted:
+                    description: deleted are the UIDs of the Users, Groups, ServiceAccounts
+                      and sessions that were deleted last.
+                    items:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  groups:
+                    description: groups is the same for Groups.
+                    type: string
+                  users:
+                    description: users is the newest resourceVersion of a User in
+                      the directory.
+                    type: string
+                type: object
+              users:
+                description: users counts the copies of Users in the member.
+                format: int64
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: self >= 0
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name takes lower-case letters and digits, with - between them,
+            63 at most
+          rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    controller-gen.kubebuilder.io/version: v0.23.0
   name: users.admin.kuberoster.io
 spec:
   group: admin.kuberoster.io
@@ -1072,6 +1506,30 @@ spec:
             description: spec is who the User is and what the User may do. An empty
               spec gives an account with no access.
             properties:
+              copyOf:
+                description: |-
+                  copyOf is set by a hub on the copies that it keeps here. The hub undoes any edit to a copy,
+                  except isActive: false.
+                properties:
+                  accountUID:
+                    description: accountUID is the UID of the original User's ServiceAccount.
+                      When that is replaced, so is the copy.
+                    maxLength: 64
+                    type: string
+                  hub:
+                    description: hub is the UID of the hub's roster-system namespace.
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                  uid:
+                    description: uid is the original's UID. It is absent once the
+                      hub has emptied the copy.
+                    maxLength: 64
+                    type: string
+                required:
+                - hub
+                type: object
+                x-kubernetes-map-type: atomic
               email:
                 description: email is for people to read. It never authenticates anyone.
                 maxLength: 254
@@ -1374,6 +1832,157 @@ spec:
                 required:
                 - secretKeyRef
                 type: object
+              remoteGrants:
+                description: remoteGrants are roles in member clusters. They are refused
+                  outside the directory namespace.
+                items:
+                  description: RemoteGrant is a grant in member clusters. It gives
+                    nothing in the cluster where it is written.
+                  properties:
+                    clusterRole:
+                      description: clusterRole is the name of a ClusterRole, such
+                        as view, edit or admin.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                    clusterWide:
+                      description: |-
+                        clusterWide true binds the clusterRole with a ClusterRoleBinding. That reaches the directory too,
+                        so a role that reads Secrets or mints tokens (edit, admin) makes an administrator: prefer
+                        namespaces: ["*"].
+                      type: boolean
+                    clusters:
+                      description: |-
+                        clusters are the names of MemberClusters, or globs in which * stands for any text. A glob also
+                        covers the members that join later.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    expiresAt:
+                      description: expiresAt is when the grant ends, such as 2030-01-01T00:00:00Z.
+                      format: date-time
+                      maxLength: 35
+                      pattern: ^(19[7-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    name:
+                      description: name tells this grant from the others in the list,
+                        so that several tools can share the list.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.:]*[A-Za-z0-9])?$
+                      type: string
+                    namespaceSelector:
+                      description: |-
+                        namespaceSelector picks namespaces by label. It passes over the same namespaces as a glob.
+                        Whoever may label a namespace decides whether it matches.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions are further conditions on
+                            the namespace's labels.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label's key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              operator:
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 12
+                                type: string
+                              values:
+                                description: values are the values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a label.
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator == 'In' || self.operator == 'NotIn')
+                                == (has(self.values) && size(self.values) > 0)
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          description: matchLabels are labels that the namespace must
+                            have.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys must be label keys
+                            rule: self.all(k, size(k) <= 317 && k.matches('^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'needs a matchLabels entry or an In or Exists expression;
+                          for every namespace write namespaces: [''*'']'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && self.matchExpressions.exists(e,
+                          e.operator == 'In' || e.operator == 'Exists'))
+                    namespaces:
+                      description: |-
+                        namespaces are names, or globs in which * stands for any text. A glob passes over protected
+                        namespaces, such as kube-system, and those where the role would make an administrator. To give one
+                        of those, name it exactly.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason says why, for the audit log and access reviews.
+                      maxLength: 256
+                      type: string
+                    role:
+                      description: role is the name of a Role. It is bound in each
+                        of the grant's namespaces that has it.
+                      maxLength: 253
+                      pattern: ^[^/%\x00-\x1f\x7f]+$
+                      type: string
+                  required:
+                  - clusters
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: name exactly one of role and clusterRole
+                    rule: has(self.role) != has(self.clusterRole)
+                  - message: 'name exactly one of namespaces, namespaceSelector and
+                      clusterWide: true; clusterWide needs a clusterRole'
+                    rule: 'has(self.clusterWide) && self.clusterWide ? !has(self.namespaces)
+                      && !has(self.namespaceSelector) && !has(self.role) : has(self.namespaces)
+                      != has(self.namespaceSelector)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               tel:
                 description: tel is a phone number, kept as typed.
                 maxLength: 64
@@ -1694,6 +2303,12 @@ rules:
   resources: [leases]
   resourceNames: [roster-controller]
   verbs: [get, update]
+- apiGroups: [admin.kuberoster.io]
+  resources: [memberclusters]
+  verbs: [get, list, watch, create, delete]
+- apiGroups: [admin.kuberoster.io]
+  resources: [memberclusters/status]
+  verbs: [update]
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, list, watch, create, update, delete]

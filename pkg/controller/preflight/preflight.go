@@ -65,7 +65,7 @@ func checkCRDs(ctx context.Context, kube kubernetes.Interface, server string) er
 	case err != nil && !apierrors.IsNotFound(err):
 		return fmt.Errorf("cannot reach the cluster at %s (%w); check --kubeconfig and --master, or start one with make dev", server, err)
 	}
-	for _, resource := range []string{"users", "groups", "accessrequests", "accessdecisions"} {
+	for _, resource := range []string{"users", "groups", "accessrequests", "accessdecisions", "memberclusters"} {
 		if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource }) {
 			return fmt.Errorf("the CRD %s.%s is not installed; %s", resource, adminv1.GroupName, install)
 		}
@@ -81,6 +81,7 @@ func checkPermissions(ctx context.Context, kube kubernetes.Interface, leaderElec
 		{Verb: "watch", Group: adminv1.GroupName, Resource: "groups"},
 		{Verb: "watch", Group: adminv1.GroupName, Resource: "accessrequests"},
 		{Verb: "update", Group: adminv1.GroupName, Resource: "users", Subresource: "status"},
+		{Verb: "watch", Group: adminv1.GroupName, Resource: "memberclusters", Namespace: adminv1.SystemNamespace},
 		{Verb: "watch", Resource: "namespaces"},
 		{Verb: "delete", Resource: "serviceaccounts"},
 		{Verb: "watch", Resource: "secrets"},

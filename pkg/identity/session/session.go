@@ -23,6 +23,8 @@ const (
 	SecretType corev1.SecretType = adminv1.GroupName + "/session"
 	// LabelAccountUID holds the UID of the session's ServiceAccount.
 	LabelAccountUID = adminv1.GroupName + "/account-uid"
+	// LabelHub is on a member cluster's copy of a session, and names the hub.
+	LabelHub = adminv1.GroupName + "/hub"
 
 	namePrefix = "roster-session-"
 
@@ -48,6 +50,8 @@ const (
 	OriginBrowser    Origin = "browser"
 	OriginBot        Origin = "bot"
 	OriginWorkload   Origin = "workload"
+	// OriginHub is a member cluster's copy of a session on its hub.
+	OriginHub Origin = "hub"
 )
 
 // Details are what the maker of a session chooses.
@@ -80,6 +84,9 @@ type Session struct {
 
 // SecretName returns the name of the session's Secret.
 func (s *Session) SecretName() string { return namePrefix + s.ID }
+
+// UID returns the UID of the session's Secret.
+func (s *Session) UID() types.UID { return s.secretUID }
 
 // Live reports whether the session is this very ServiceAccount's and has not expired.
 func (s *Session) Live(sa *corev1.ServiceAccount, now time.Time) bool {

@@ -36,6 +36,18 @@ type GroupSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	Grants []Grant `json:"grants,omitempty"`
 
+	// remoteGrants are roles in member clusters. They are refused outside the directory namespace.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	RemoteGrants []RemoteGrant `json:"remoteGrants,omitempty"`
+
+	// copyOf is set by a hub on the copies that it keeps here. Only Users copied by the same hub
+	// can be members of a copy.
+	// +optional
+	CopyOf *Original `json:"copyOf,omitempty"`
+
 	// externalSubjects are identities from elsewhere, such as an OIDC group, that get the same grants.
 	// +optional
 	// +listType=map

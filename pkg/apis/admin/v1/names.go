@@ -79,5 +79,6 @@ const (
 	ReasonRoleMissing      = "RoleMissing"
 	ReasonNamespaceMissing = "NamespaceMissing"
 	ReasonGroupMissing     = "GroupMissing"
+	ReasonClusterMissing   = "ClusterMissing"
 	ReasonGrantRefused     = "GrantRefused"
 )

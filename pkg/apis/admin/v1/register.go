@@ -15,7 +15,7 @@ var (
 
 	schemeBuilder = runtime.NewSchemeBuilder(func(scheme *runtime.Scheme) error {
 		scheme.AddKnownTypes(SchemeGroupVersion, &User{}, &UserList{}, &Group{}, &GroupList{},
-			&AccessRequest{}, &AccessRequestList{}, &AccessDecision{}, &AccessDecisionList{})
+			&AccessRequest{}, &AccessRequestList{}, &AccessDecision{}, &AccessDecisionList{}, &MemberCluster{}, &MemberClusterList{})
 		metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 		return nil
 	})

@@ -14,6 +14,9 @@ func TestStoredObjectsLoadWhole(t *testing.T) {
 		"testdata/user-v1.yaml":           &User{},
 		"testdata/group-v1.yaml":          &Group{},
 		"testdata/group-requests-v1.yaml": &Group{},
+		"testdata/user-remote-v1.yaml":    &User{},
+		"testdata/user-copy-v1.yaml":      &User{},
+		"testdata/membercluster-v1.yaml":  &MemberCluster{},
 		"testdata/accessrequest-v1.yaml":  &AccessRequest{},
 		"testdata/accessdecision-v1.yaml": &AccessDecision{},
 	} {

@@ -92,6 +92,18 @@ type UserSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	Grants []Grant `json:"grants,omitempty"`
 
+	// remoteGrants are roles in member clusters. They are refused outside the directory namespace.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	RemoteGrants []RemoteGrant `json:"remoteGrants,omitempty"`
+
+	// copyOf is set by a hub on the copies that it keeps here. The hub undoes any edit to a copy,
+	// except isActive: false.
+	// +optional
+	CopyOf *Original `json:"copyOf,omitempty"`
+
 	// kubeconfigSecret asks for a Secret beside the User with a kubeconfig that Roster keeps fresh.
 	// It is meant for bots.
 	// +optional

@@ -22,6 +22,8 @@ const (
 	MaxGrantName = 63
 	// MaxNamespaces is the most namespaces that one grant lists.
 	MaxNamespaces = 64
+	// MaxClusters is the most clusters that one remote grant lists.
+	MaxClusters = 64
 )
 
 const (
@@ -66,6 +68,7 @@ func UserSpec(spec *adminv1.UserSpec) []error {
 		}
 	}
 	p.grants(spec.Grants)
+	p.remoteGrants(spec.RemoteGrants)
 	return p
 }
 
@@ -73,6 +76,7 @@ func UserSpec(spec *adminv1.UserSpec) []error {
 func GroupSpec(spec *adminv1.GroupSpec) []error {
 	var p problems
 	p.grants(spec.Grants)
+	p.remoteGrants(spec.RemoteGrants)
 	p.atMost("external subjects", len(spec.ExternalSubjects), maxSubjects)
 	for _, subject := range spec.ExternalSubjects {
 		p.length("a subject's name", subject.Name, maxSubjectName)

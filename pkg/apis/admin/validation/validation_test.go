@@ -47,6 +47,7 @@ func TestBoundsAreThoseOfTheCRDs(t *testing.T) {
 	for path, want := range map[string]int{
 		"users.nickname": maxNickname, "users.email": maxEmail, "users.tel": maxTel, "users.groups": MaxGroups,
 		"users.identities": maxIdentities, "users.identities.email": maxEmail, "users.identities.subject": maxSubject, "users.identities.claims": maxClaims,
+		"users.remoteGrants": MaxGrants, "groups.remoteGrants": MaxGrants, "users.remoteGrants.clusters": MaxClusters,
 		"users.grants": MaxGrants, "groups.grants": MaxGrants, "users.grants.name": MaxGrantName,
 		"users.grants.reason": maxReason, "users.grants.role": maxRole, "users.grants.clusterRole": maxRole, "users.grants.namespaces": MaxNamespaces,
 		"groups.grants.namespaceSelector.matchLabels":             maxTerms,

@@ -45,6 +45,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().AccessRequests().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("groups"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().Groups().Informer()}, nil
+	case v1.SchemeGroupVersion.WithResource("memberclusters"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().MemberClusters().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("users"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Admin().V1().Users().Informer()}, nil
 

@@ -28,6 +28,14 @@ type GroupListerExpansion interface{}
 // GroupNamespaceLister.
 type GroupNamespaceListerExpansion interface{}
 
+// MemberClusterListerExpansion allows custom methods to be added to
+// MemberClusterLister.
+type MemberClusterListerExpansion interface{}
+
+// MemberClusterNamespaceListerExpansion allows custom methods to be added to
+// MemberClusterNamespaceLister.
+type MemberClusterNamespaceListerExpansion interface{}
+
 // UserListerExpansion allows custom methods to be added to
 // UserLister.
 type UserListerExpansion interface{}

@@ -16,6 +16,8 @@ type Interface interface {
 	AccessRequests() TypedAccessRequestInformer
 	// Groups returns a GroupInformer.
 	Groups() TypedGroupInformer
+	// MemberClusters returns a MemberClusterInformer.
+	MemberClusters() TypedMemberClusterInformer
 	// Users returns a UserInformer.
 	Users() TypedUserInformer
 }
@@ -44,6 +46,11 @@ func (v *version) AccessRequests() TypedAccessRequestInformer {
 // Groups returns a TypedGroupInformer.
 func (v *version) Groups() TypedGroupInformer {
 	return &groupInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// MemberClusters returns a TypedMemberClusterInformer.
+func (v *version) MemberClusters() TypedMemberClusterInformer {
+	return &memberClusterInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // Users returns a TypedUserInformer.

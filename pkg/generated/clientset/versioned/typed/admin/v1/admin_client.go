@@ -17,6 +17,7 @@ type AdminV1Interface interface {
 	AccessDecisionsGetter
 	AccessRequestsGetter
 	GroupsGetter
+	MemberClustersGetter
 	UsersGetter
 }
 
@@ -35,6 +36,10 @@ func (c *AdminV1Client) AccessRequests(namespace string) AccessRequestInterface 
 
 func (c *AdminV1Client) Groups(namespace string) GroupInterface {
 	return newGroups(c, namespace)
+}
+
+func (c *AdminV1Client) MemberClusters(namespace string) MemberClusterInterface {
+	return newMemberClusters(c, namespace)
 }
 
 func (c *AdminV1Client) Users(namespace string) UserInterface {

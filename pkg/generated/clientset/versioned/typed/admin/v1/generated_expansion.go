@@ -10,4 +10,6 @@ type AccessRequestExpansion interface{}
 
 type GroupExpansion interface{}
 
+type MemberClusterExpansion interface{}
+
 type UserExpansion interface{}

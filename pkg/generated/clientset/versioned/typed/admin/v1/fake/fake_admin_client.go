@@ -26,6 +26,10 @@ func (c *FakeAdminV1) Groups(namespace string) v1.GroupInterface {
 	return newFakeGroups(c, namespace)
 }
 
+func (c *FakeAdminV1) MemberClusters(namespace string) v1.MemberClusterInterface {
+	return newFakeMemberClusters(c, namespace)
+}
+
 func (c *FakeAdminV1) Users(namespace string) v1.UserInterface {
 	return newFakeUsers(c, namespace)
 }
