@@ -9,7 +9,7 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
 - apiGroups: [admin.kuberoster.io]
-  resources: [users, groups, accessrequests, accessdecisions]
+  resources: [users, groups, accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
 ---
 # Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
@@ -25,7 +25,7 @@ rules:
   resources: [users, groups]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 - apiGroups: [admin.kuberoster.io]
-  resources: [accessrequests, accessdecisions]
+  resources: [accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
 ---
 # Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
@@ -41,7 +41,7 @@ rules:
   resources: [users]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [admin.kuberoster.io]
-  resources: [groups, accessrequests, accessdecisions]
+  resources: [groups, accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [serviceaccounts]
