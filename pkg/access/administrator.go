@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -183,6 +184,12 @@ func (a *Administrators) reaches(object named, namespace string, found *administ
 
 // Makes reports whether the target makes its holder an administrator.
 func (a *Administrators) Makes(target Target) bool { return a != nil && a.next(target) != nil }
+
+// Knows reports whether Makes is right about the target, given the rules that its role has now.
+func (a *Administrators) Knows(target Target, rules []rbacv1.PolicyRule) bool {
+	_, leads := a.placeOf(target.Namespace)
+	return !leads || reflect.DeepEqual(powersOf(rules), a.powers[target.Definition()])
+}
 
 // Namespaced returns every target in a namespace that makes its holder an administrator.
 func (a *Administrators) Namespaced() sets.Set[Target] {

@@ -8,6 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/controller/caches"
@@ -22,7 +23,7 @@ func (p *pass) add(ctx context.Context) error {
 	if unguarded != nil {
 		gaining = nil // No retry: the policy's return queues the target.
 	} else if len(gaining) > 0 {
-		gaining, verifyErr = p.view.Verify(ctx, p.target.Namespace, gaining)
+		gaining, verifyErr = p.view.Verify(ctx, p.target, gaining)
 	}
 	if owner == nil || (len(gaining)+len(moved) == 0 && !p.todo.everyone) {
 		return verifyErr
@@ -74,7 +75,7 @@ func (p *pass) withMovedEnds(changes []change, moved map[rbacv1.Subject]end) []c
 }
 
 // noteSent shows additions in the index before they are written, so that a later change to their Users
-// finds this target. It reports whether those Users are still as they were read.
+// finds this target. It reports whether those Users, and their Groups, are still as they were read.
 func (p *pass) noteSent(changes []change) (unchanged bool) {
 	unchanged = true
 	for _, ch := range changes {
@@ -85,12 +86,55 @@ func (p *pass) noteSent(changes []change) (unchanged bool) {
 			holder := p.holders[subject]
 			p.sent[subject] = holder.Claim
 			p.Index.set(subject, entry{target: p.key})
-			if name, ok := userOf(subject); ok && (caches.SpecChanged(holder.User, p.caches.User(name)) || !p.ledger.Bindable(holder.User)) {
-				unchanged = false
-			}
+			unchanged = unchanged && p.asRead(holder)
 		}
 	}
 	return unchanged
+}
+
+func (p *pass) asRead(holder caches.Holder) bool {
+	if group := cache.NewObjectName(holder.Claim.Home, holder.Claim.Group); group.Name != "" &&
+		caches.SpecChanged(p.view.Group(group.Namespace, group.Name), caches.Get(p.caches.Groups, group)) {
+		return false
+	}
+	name, isUser := userOf(holder.Subject)
+	return !isUser || (!caches.SpecChanged(holder.User, p.caches.User(name)) && p.ledger.Bindable(holder.User))
+}
+
+// settleSent forgets the additions that are known to be stored, and those that are no longer wanted and
+// were not stored. Only the server can tell the latter: the reply may have been lost, and the watch may lag.
+func (p *pass) settleSent(ctx context.Context) error {
+	unwanted := sets.New[rbacv1.Subject]()
+	for subject := range p.sent {
+		if _, holds := p.holders[subject]; p.Index.binding(p.key, subject) != "" {
+			delete(p.sent, subject)
+		} else if !holds {
+			unwanted.Insert(subject)
+		}
+	}
+	if len(unwanted) > 0 {
+		stored, err := p.client.list(ctx, p.target)
+		if err != nil {
+			return err
+		}
+		for _, binding := range stored {
+			if unwanted.HasAny(binding.Subjects...) {
+				p.written[binding.Name], err = write{binding: binding}, queue.ErrRetry // The next sync removes them.
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for subject := range unwanted {
+		delete(p.sent, subject)
+		p.Index.delete(p.key, subject)
+		p.notify(subject)
+	}
+	if len(p.sent) == 0 {
+		p.sent = nil
+	}
+	return nil
 }
 
 // lapsed returns the holders whose recorded end has come, and could not be put off.

@@ -48,6 +48,34 @@ func (c client) apply(ctx context.Context, ch change) (w write, err error) {
 	return w, nil
 }
 
+// list reads a target's bindings from the server.
+func (c client) list(ctx context.Context, target access.Target) (bindings []*rbacv1.RoleBinding, err error) {
+	keep := func(binding *rbacv1.RoleBinding) {
+		if caches.TargetOf(binding) == target && wellNamed(binding, target) {
+			caches.TrimBinding(binding)
+			bindings = append(bindings, new(*binding))
+		}
+	}
+	if target.Namespace == "" {
+		list, err := c.rbac.ClusterRoleBindings().List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("reading the bindings: %w", err)
+		}
+		for i := range list.Items {
+			keep((*rbacv1.RoleBinding)(&list.Items[i]))
+		}
+		return bindings, nil
+	}
+	list, err := c.rbac.RoleBindings(target.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading the bindings: %w", err)
+	}
+	for i := range list.Items {
+		keep(&list.Items[i])
+	}
+	return bindings, nil
+}
+
 // send always carries the resourceVersion that the change was planned from.
 func send[T metav1.Object](ctx context.Context, client bindingInterface[T], verb verb, binding T) (T, error) {
 	switch verb {

@@ -16,11 +16,14 @@ import (
 // end is a time in Unix seconds, or zero for never.
 type end int64
 
+// lastEnd is the last second of the year 9999. A time zone can put an expiresAt beyond it, where JSON cannot follow.
+const lastEnd end = 253402300799
+
 func endOf(until time.Time) end {
 	if until.IsZero() {
 		return 0
 	}
-	return end(until.Unix())
+	return min(end(until.Unix()), lastEnd)
 }
 
 func (e end) time() time.Time {

@@ -24,6 +24,9 @@ import (
 // waits long behind a sync of the same target.
 const writesAtOnce = 8
 
+// slowWrite is how long a removal may take before status hears of it.
+const slowWrite = time.Second
+
 // pass is one sync of one target.
 type pass struct {
 	*Controller
@@ -46,6 +49,7 @@ func (c *Controller) sync(ctx context.Context, target access.Target) error {
 	if !p.unfinished || additionErr != nil {
 		removalErr = errors.Join(removalErr, p.apply(ctx, p.removalOf(p.lapsed()), nil))
 	}
+	removalErr = errors.Join(removalErr, p.settleSent(ctx))
 	p.finish(removalErr, additionErr)
 	return errors.Join(removalErr, additionErr)
 }
@@ -111,6 +115,13 @@ func (p *pass) removalOf(leaving sets.Set[rbacv1.Subject]) []change {
 // apply tries every change, whatever becomes of the others, and takes in those that succeed.
 func (p *pass) apply(ctx context.Context, changes []change, moved map[rbacv1.Subject]end) error {
 	writes, errs := make([]write, len(changes)), make([]error, len(changes))
+	// A namespace's labels, or others' bindings, can take access away. Status hears of that only from here.
+	stillBound := func(changes ...change) {
+		for _, ch := range changes {
+			p.notify(ch.removed...)
+		}
+	}
+	defer time.AfterFunc(slowWrite, func() { stillBound(changes...) }).Stop()
 	var group errgroup.Group
 	group.SetLimit(writesAtOnce)
 	for i := range changes {
@@ -127,6 +138,9 @@ func (p *pass) apply(ctx context.Context, changes []change, moved map[rbacv1.Sub
 			errs[i] = queue.ErrRetry // The cache of namespaces is about to agree.
 		} else if errs[i] == nil {
 			errs[i] = p.accept(ctx, ch, writes[i])
+		}
+		if errs[i] != nil {
+			stillBound(ch)
 		}
 	}
 	return errors.Join(errs...)
@@ -159,18 +173,6 @@ func (p *pass) accept(ctx context.Context, ch change, w write) error {
 
 // finish puts back what is left to do, and arms the timer for the next expiry.
 func (p *pass) finish(removalErr, additionErr error) {
-	for subject := range p.sent {
-		// One that is still wanted may yet turn out to have been stored.
-		if _, holds := p.holders[subject]; additionErr == nil || !holds {
-			if delete(p.sent, subject); p.Index.binding(p.key, subject) == "" {
-				p.Index.delete(p.key, subject)
-				p.notify(subject)
-			}
-		}
-	}
-	if len(p.sent) == 0 {
-		p.sent = nil
-	}
 	var next time.Time
 	var unsettled []rbacv1.Subject
 	for subject, holder := range p.holders {

@@ -35,6 +35,8 @@ var (
 	users             = adminv1.SchemeGroupVersion.WithResource("users")
 	groups            = adminv1.SchemeGroupVersion.WithResource("groups")
 	namespaces        = corev1.SchemeGroupVersion.WithResource("namespaces")
+	roles             = rbacv1.SchemeGroupVersion.WithResource("roles")
+	clusterRoles      = rbacv1.SchemeGroupVersion.WithResource("clusterroles")
 	admissionPolicies = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
 	admissionBindings = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")
 )
@@ -66,9 +68,10 @@ func inputOf(resource schema.GroupVersionResource, object metav1.Object) input {
 	return input{resource, cache.MetaObjectToName(object), object.GetUID(), version}
 }
 
-// Verify returns those holders whose claims in a namespace rest on nothing stale. If that is not all of
-// them, there is also an error. Guard must have passed.
-func (v *View) Verify(ctx context.Context, namespace string, holders []Holder) ([]Holder, error) {
+// Verify returns those holders whose claims to a target, which may be zero, rest on nothing stale. If that
+// is not all of them, there is also an error. Guard must have passed.
+func (v *View) Verify(ctx context.Context, target access.Target, holders []Holder) ([]Holder, error) {
+	namespace := target.Namespace
 	shared := map[input]bool{inputOf(admissionPolicies, v.admissionPolicy): true, inputOf(admissionBindings, v.admissionBinding): true}
 	var people []*adminv1.User
 	byPattern := false
@@ -86,11 +89,26 @@ func (v *View) Verify(ctx context.Context, namespace string, holders []Holder) (
 		shared[inputOf(namespaces, v.Namespace(namespace))] = true
 	}
 
-	stale, err := v.c.verifier.stale(ctx, shared, people)
+	// A grant that was dropped before its namespace or role appeared gave nothing either. Those two only
+	// have to exist, so they are not read again, but the Users must be no older than they are.
+	written := maps.Clone(shared)
+	if namespace != "" {
+		written[inputOf(namespaces, v.Namespace(namespace))] = true
+	}
+	if target.Role != "" {
+		role, rules := v.c.role(target)
+		// The administrators are worked out a moment after a role has reached the cache.
+		if role == (input{}) || (byPattern && !v.Policy.Administrators.Knows(target, rules)) {
+			return nil, queue.ErrRetry
+		}
+		written[role] = true
+	}
+
+	stale, err := v.c.verifier.stale(ctx, shared, written, people)
 	if err != nil {
 		return nil, fmt.Errorf("verifying a grant: %w", err)
 	}
-	if holders, err = v.unended(ctx, shared, holders); len(stale) == 0 {
+	if holders, err = v.unended(ctx, written, holders); len(stale) == 0 {
 		return holders, err
 	}
 	// Whatever is stale has an event on its way.
@@ -100,6 +118,18 @@ func (v *View) Verify(ctx context.Context, namespace string, holders []Holder) (
 	return slices.DeleteFunc(slices.Clone(holders), func(holder Holder) bool {
 		return slices.ContainsFunc(stale, func(i input) bool { return holder.User != nil && i.uid == holder.User.UID })
 	}), queue.ErrRetry
+}
+
+// role returns zero if a target's role is gone.
+func (c *Caches) role(target access.Target) (input, []rbacv1.PolicyRule) {
+	name := cache.NewObjectName(target.Definition().Namespace, target.Role)
+	if role := Get(c.Roles, name); role != nil {
+		return inputOf(roles, role), role.Rules
+	}
+	if role := Get(c.ClusterRoles, name); role != nil {
+		return inputOf(clusterRoles, role), role.Rules
+	}
+	return input{}, nil
 }
 
 // verifier reads the few shared inputs every time, and spares most reads of the many Users. For each
@@ -120,9 +150,10 @@ func newVerifier(client metadata.Interface, c *Caches) *verifier {
 	return &verifier{client: client, caches: c, noted: utilcache.NewExpiring(), listing: semaphore.NewWeighted(1)}
 }
 
-// stale returns the inputs that the server no longer has as they are.
-func (v *verifier) stale(ctx context.Context, shared map[input]bool, people []*adminv1.User) ([]input, error) {
-	unsure, err := v.unsure(ctx, shared, people)
+// stale returns those of shared that the server no longer has as they are, and the people who changed before
+// one of written was.
+func (v *verifier) stale(ctx context.Context, shared, written map[input]bool, people []*adminv1.User) ([]input, error) {
+	unsure, err := v.unsure(ctx, written, people)
 	if err != nil {
 		return nil, err
 	}
@@ -183,6 +214,12 @@ func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool)
 	}
 	if len(fresh) == 0 {
 		return version, nil
+	}
+	// The one request also serves all namespaces so far. A later version for each would cost a read of the Users each.
+	for _, namespace := range List(v.caches.Namespaces) {
+		if _, ok := v.noted.Get(inputOf(namespaces, namespace)); !ok {
+			fresh = append(fresh, inputOf(namespaces, namespace))
+		}
 	}
 	list, err := v.client.Resource(users).List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {

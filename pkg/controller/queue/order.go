@@ -9,7 +9,8 @@ import (
 // order is the storage behind a workqueue. It decides which key is synced next:
 //   - Removals have a lane of their own, which goes first.
 //   - Namespaces take turns, and each has only a share of the workers.
-//   - Slow namespaces, where a webhook hangs say, together have only half of the workers.
+//   - Slow namespaces, where a webhook hangs say, together have only half of the workers. Their
+//     additions get every fourth turn, or removals that hang would shut them out for good.
 type order[T comparable] struct {
 	Config[T]
 
@@ -24,6 +25,10 @@ type order[T comparable] struct {
 	slowSyncs, busy int
 	// idle is closed while busy is zero.
 	idle chan struct{}
+	// slowTurns counts the times that a slow namespace's removal was next.
+	slowTurns int
+	// changed is signalled when a key that had to wait may be able to start.
+	changed chan struct{}
 }
 
 // load is one namespace's keys, queued or being synced.
@@ -40,6 +45,7 @@ func newOrder[T comparable](config Config[T]) *order[T] {
 		config.Namespace = func(T) string { return "" }
 	}
 	o := &order[T]{Config: config, queued: map[T]*lane[T]{}, removalSince: map[T]time.Time{}, namespaces: map[string]load{}, idle: make(chan struct{})}
+	o.changed = make(chan struct{}, 1)
 	close(o.idle)
 	return o
 }
@@ -75,15 +81,28 @@ func (o *order[T]) place(key T, removal bool) {
 	}
 	o.queued[key] = lane
 	lane.push(o.Namespace(key), key)
+	o.signal()
 }
 
-// Len implements workqueue.Queue. It is zero while no key may start, which keeps the workers waiting.
+func (o *order[T]) signal() {
+	select {
+	case o.changed <- struct{}{}:
+	default:
+	}
+}
+
+// startable reports whether some key may start now.
+func (o *order[T]) startable() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	lane, _ := o.next(o.mayStart)
+	return lane != nil
+}
+
+// Len implements workqueue.Queue.
 func (o *order[T]) Len() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if lane, _ := o.next(o.mayStart); lane == nil {
-		return 0
-	}
 	return len(o.queued)
 }
 
@@ -92,8 +111,13 @@ func (o *order[T]) Pop() T {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	from, turn := o.next(o.mayStart)
-	if from == nil { // A namespace has turned slow since.
+	if from == nil { // A namespace has turned slow since Get looked, or the queue is shutting down.
 		from, turn = o.next(func(*lane[T], string) bool { return true })
+	} else if from == &o.removals && o.namespaces[from.turns[turn]].slow {
+		o.slowTurns++
+		if rest, next := o.next(o.slowAdditionMayStart); rest != nil && o.slowTurns%Shares == 0 {
+			from, turn = rest, next
+		}
 	}
 	key := from.pop(turn)
 	delete(o.queued, key)
@@ -126,6 +150,10 @@ func (o *order[T]) mayStart(lane *lane[T], namespace string) bool {
 	return l.syncing < share && (!l.slow || o.slowSyncs < o.slowLimit())
 }
 
+func (o *order[T]) slowAdditionMayStart(lane *lane[T], namespace string) bool {
+	return lane == &o.rest && o.namespaces[namespace].slow && o.mayStart(lane, namespace)
+}
+
 func (o *order[T]) slowLimit() int { return max(1, o.workers/2) }
 
 // count changes the load of a key's namespace, and keeps the totals. It needs o.mu.
@@ -150,6 +178,7 @@ func (o *order[T]) count(key T, change func(*load)) {
 	} else if !wasIdle && o.busy == 0 {
 		close(o.idle)
 	}
+	o.signal()
 }
 
 // overdue marks the namespace of a long sync as slow, and reports whether such syncs now have too many workers.
@@ -168,12 +197,13 @@ func (o *order[T]) holdsUpRemoval(key T) bool {
 	return removal || len(o.removals.keys[o.Namespace(key)]) > 0
 }
 
-// synced notes how a sync went. A removal that is still to be done keeps its age.
+// synced notes how a sync went. A namespace that has got all its work done is no longer slow.
+// A removal that is still to be done keeps its age.
 func (o *order[T]) synced(key T, succeeded, quick bool) {
 	waits := !succeeded && o.Removal(key)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.count(key, func(l *load) { l.slow = !quick }); !waits {
+	if o.count(key, func(l *load) { l.slow = !quick && (!succeeded || l.keys > 1) }); !waits {
 		delete(o.removalSince, key)
 	}
 }

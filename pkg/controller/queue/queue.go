@@ -52,12 +52,17 @@ type Queue[T comparable] struct {
 	order   *order[T]
 	limiter workqueue.TypedRateLimiter[T]
 
+	// getting is held by the one worker who waits for a key. closed is closed by ShutDown.
+	getting, closed chan struct{}
+	closeOnce       sync.Once
+
 	failures sync.Map
 }
 
 // New returns an empty Queue.
 func New[T comparable](config Config[T]) *Queue[T] {
 	q := &Queue[T]{order: newOrder(config), limiter: workqueue.NewTypedItemExponentialFailureRateLimiter[T](firstRetry, slowestRetry)}
+	q.getting, q.closed = make(chan struct{}, 1), make(chan struct{})
 	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: config.Name, Clock: config.Clock, Queue: q.order})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: config.Name, Clock: config.Clock, Queue: ordered})
 	q.TypedRateLimitingInterface = workqueue.NewTypedRateLimitingQueueWithConfig(q.limiter, workqueue.TypedRateLimitingQueueConfig[T]{DelayingQueue: delaying})
@@ -79,6 +84,27 @@ func (q *Queue[T]) AddRateLimited(key T) {
 		delay = min(delay, slowestRemoval)
 	}
 	q.AddAfter(key, delay)
+}
+
+// Get waits for a key that may start. The workqueue cannot do that waiting: it wakes one worker for each
+// new key, and none when a waiting key becomes free to start.
+func (q *Queue[T]) Get() (key T, shutdown bool) {
+	q.getting <- struct{}{}
+	defer func() { <-q.getting }()
+	for !q.order.startable() {
+		select {
+		case <-q.order.changed:
+		case <-q.closed:
+			return q.TypedRateLimitingInterface.Get()
+		}
+	}
+	return q.TypedRateLimitingInterface.Get()
+}
+
+// ShutDown makes Get return the keys that are left, and then report the shutdown.
+func (q *Queue[T]) ShutDown() {
+	q.TypedRateLimitingInterface.ShutDown()
+	q.closeOnce.Do(func() { close(q.closed) })
 }
 
 // Done marks the end of a key's sync.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -76,6 +77,60 @@ func TestHangingSyncsDelayNoOtherNamespace(t *testing.T) {
 					t.Error("slow namespaces keep the queue from being idle")
 				}
 				t.Cleanup(func() { time.Sleep(time.Second) })
+			})
+		})
+	}
+}
+
+// timed runs a queue with 8 workers. A key is "namespace/how long its sync takes/anything". The keys in
+// removals are removals, and done has those that have succeeded.
+func timed(t *testing.T) (q *Queue[string], removals, done *sync.Map) {
+	removals, done = &sync.Map{}, &sync.Map{}
+	q = New(Config[string]{
+		Clock: clock.RealClock{}, Removal: func(key string) bool { _, is := removals.Load(key); return is },
+		Namespace: func(key string) string { return strings.Split(key, "/")[0] },
+	})
+	go q.Run(t.Context(), 8, func(ctx context.Context, key string) error {
+		length, err := time.ParseDuration(strings.Split(key, "/")[1])
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(length):
+			done.Store(key, true)
+			return err
+		}
+	})
+	t.Cleanup(func() { time.Sleep(time.Second) })
+	return q, removals, done
+}
+
+func TestAKeyThatMayStartIsNeverLeftWaiting(t *testing.T) {
+	// A step is a pause, an addition, or with a minus a removal. The last key must then be synced.
+	const manyHang = "-b/1h -c/1h -d/1h -e/1h -f/1h -g/1h -h/1h -i/1h -j/1h -k/1h"
+	for name, steps := range map[string]string{
+		"it becomes a removal":          "-a/1h/1 -a/1h/2 0s a/0s 0s -a/0s 0s",
+		"one sync's end frees several":  "-b/2s/1 -b/1h/2 -a/1h/1 -a/1h/2 2100ms -a/500ms 0s -b/1h/3 -b/1h/4 500ms healthy/0s 0s",
+		"its namespace was slow once":   "a/2s 3s " + manyHang + " 5s a/0s 0s",
+		"slow removals keep on failing": "a/1h 1m " + manyHang + " 5s a/0s 5m",
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				q, removals, done := timed(t)
+				var last string
+				for step := range strings.FieldsSeq(steps) {
+					if pause, err := time.ParseDuration(step); err == nil {
+						time.Sleep(pause)
+						synctest.Wait()
+						continue
+					}
+					if last = strings.TrimPrefix(step, "-"); last != step {
+						removals.Store(last, true)
+					}
+					q.Add(last)
+				}
+				if _, synced := done.Load(last); !synced {
+					t.Errorf("%s still waits", last)
+				}
 			})
 		})
 	}

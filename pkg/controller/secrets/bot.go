@@ -171,7 +171,7 @@ func (c *Controller) issueFirst(ctx context.Context, user *adminv1.User, sa *cor
 	if _, err := view.Guard(); err != nil {
 		return waiting(adminv1.ReasonPolicyMissing, err)
 	}
-	if _, err := view.Verify(ctx, "", []caches.Holder{{User: user}}); err != nil {
+	if _, err := view.Verify(ctx, access.Target{}, []caches.Holder{{User: user}}); err != nil {
 		return bot{}, err
 	}
 	return c.issue(ctx, nil, user, sa, now)
