@@ -51,6 +51,7 @@ func TestALostLabelIsPendingWhileItsBindingStays(t *testing.T) {
 				defer f.wait(time.Minute)
 				f.expectReady("alice", adminv1.ReasonRevocationPending)
 				f.expectGroupReady("web", adminv1.ReasonRevocationPending)
+				f.expectGroupReady("guests", adminv1.ReasonRevocationPending)
 				f.wait(time.Minute)
 				f.expectBoundIn("shop")
 				f.expectReady("alice", adminv1.ReasonReady)

@@ -123,6 +123,12 @@ func (c *Controller) GroupChanged(before, after *adminv1.Group) {
 // NamespaceChanged handles a namespace that appears, goes or changes its labels.
 func (c *Controller) NamespaceChanged(namespace string) {
 	c.enqueueHolders(c.Caches.NameNamespace(namespace))
+	// The bindings loop reports on Users, and so on their Groups. External subjects have nobody to do that.
+	for _, group := range c.Caches.MayReach(namespace).Groups {
+		if len(group.Spec.ExternalSubjects) > 0 {
+			c.EnqueueGroup(cache.MetaObjectToName(group))
+		}
+	}
 }
 
 func (c *Controller) enqueueHolders(holders caches.Holders) {
