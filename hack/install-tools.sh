@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what "make generate", "make release" and "make verify" need beyond Go.
 #
-#   hack/install-tools.sh [GROUP...]    helm, promtool, terraform, kcl, scripts, oidc-provider, jq, pdftotext, chromium, buildah; all by default
+#   hack/install-tools.sh [GROUP...]    helm, promtool, actionlint, terraform, kcl, scripts, oidc-provider, jq, pdftotext, chromium, buildah; all by default
 #   hack/install-tools.sh kubernetes-V  that release's servers, for make test-kubernetes
 #   hack/install-tools.sh --dir         prints where they go; programs are in its bin/
 #
@@ -88,7 +88,7 @@ unpack_promtool() {
   )
 }
 
-(($#)) || set -- helm promtool terraform kcl scripts oidc-provider jq pdftotext chromium buildah
+(($#)) || set -- helm promtool actionlint terraform kcl scripts oidc-provider jq pdftotext chromium buildah
 for group; do
   case $group in
   --dir) echo "$dir" ;;
@@ -102,6 +102,10 @@ for group; do
     have promtool && continue
     once promtool unpack_promtool promtool
     link promtool promtool
+    ;;
+  actionlint)
+    once actionlint conda actionlint=1.7.12
+    link actionlint actionlint
     ;;
   terraform)
     once terraform terraform_tools opentofu=1.11.5 tflint=0.62.1 terraform-provider-azurerm=4.74.0 terraform-provider-helm=3.1.2

@@ -9,7 +9,7 @@ TEST_INSTALL := $(WITH_TOOLS) go test -C hack -tags tools -count=1 -timeout 20m 
 image = $(or $(IMG),$(error name the image: make $@ IMG=REGISTRY/roster:TAG))
 
 .PHONY: tools generate-manifests docker-build docker-push docker-buildx deploy undeploy uninstall release \
-	verify-chart verify-kcl verify-terraform verify-image verify-release
+	verify-chart verify-kcl verify-terraform verify-image verify-release verify-upgrade verify-platforms verify-workflows
 
 docker-build: ## Build the image IMG= (CONTAINER_TOOL= picks podman or buildah)
 	$(CONTAINER_TOOL) build $(BUILD_FLAGS) --build-arg VERSION=$(VERSION) --tag $(image) .
@@ -46,7 +46,7 @@ generate-manifests: generate-code tool-helm
 	go run -C hack ./cmd/schemas ../artifacts
 	$(WITH_TOOLS) hack/update-manifests.sh
 
-verify: verify-chart verify-kcl verify-terraform verify-image verify-release
+verify: verify-chart verify-kcl verify-terraform verify-image verify-release verify-upgrade verify-platforms verify-workflows
 
 verify-chart: tool-helm tool-promtool
 	$(WITH_TOOLS) promtool test rules hack/e2e/install/testdata/alerts_test.yaml
@@ -65,3 +65,13 @@ verify-image: tool-helm
 
 verify-release: tool-helm
 	$(TEST_INSTALL) '^TestRelease'
+
+verify-upgrade: ## Install the last release, use it, and upgrade it
+	go test -C hack -tags tools -count=1 -timeout 20m ./e2e/upgrade
+
+verify-platforms:
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./pkg/cmd/kubectl-roster
+	GOOS=windows GOARCH=amd64 go build -o /dev/null ./pkg/cmd/kubectl-roster
+
+verify-workflows: tool-actionlint
+	$(WITH_TOOLS) actionlint
