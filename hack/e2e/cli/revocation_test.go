@@ -72,7 +72,8 @@ func (p plugin) holders(prefix string) (holders []holder) {
 		harness.Must(p, err)
 		c := p.kubeconfig(name)
 		p.WaitStatus(p, c.BearerToken, harness.Pods(name), http.StatusOK)
-		holders = append(holders, holder{r, name, c.BearerToken, strings.Fields(c.notes[strings.Index(c.notes, "Session "):])[1]})
+		_, session, _ := strings.Cut(c.notes, "Session ")
+		holders = append(holders, holder{r, name, c.BearerToken, strings.Fields(session)[0]})
 	}
 	return holders
 }
