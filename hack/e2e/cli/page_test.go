@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -48,6 +49,8 @@ func vary(i int, spec *adminv1.UserSpec) {
 		spec.Nickname = "José Muñoz"
 	case 10:
 		spec.Nickname = "李 雷"
+	case 13:
+		spec.Password = &adminv1.Password{SecretKeyRef: adminv1.SecretKeyRef{Name: "passwords", Key: "thirteen"}}
 	case 11:
 		for n := range 30 {
 			spec.Grants = append(spec.Grants, adminv1.Grant{Name: fmt.Sprint("task-", n), ClusterRole: "view", Namespaces: []string{"service-*"}})
@@ -72,19 +75,28 @@ func newCompany(t *testing.T) plugin {
 	for name, holder := range map[string]string{"favour": personName(0), "while-away": personName(4), "left-behind": "gone"} {
 		p.kubectl("create rolebinding " + name + " -n team-01 --clusterrole=admin --serviceaccount=" + directory + ":" + holder)
 	}
+	p.kubeconfig(personName(12) + " --ttl 30d")
+	harness.Eventually(t, func() error {
+		if summary := p.user(personName(12)).Status.SignIn; summary == nil || summary.LongLived == nil {
+			return errors.New("the kubeconfig is not in the User's status")
+		}
+		return nil
+	})
 	return p
 }
 
 func TestReportInABrowser(t *testing.T) {
 	company := newCompany(t)
-	rows := csvRows(t, company.ok("report -o csv").stdout)
-	opened := newPage(t, company.ok("report -o html").stdout)
+	rows := csvRows(t, company.ok("report -o csv --idle 1s").stdout)
+	opened := newPage(t, company.ok("report -o html --idle 1s").stdout)
+	hasLine(t, company.ok("access "+personName(12)).stdout, "Long-lived:", "kubeconfig until")
+	hasLine(t, company.ok("report").stdout, personName(13), "password", " no ", "never")
 	for _, part := range []struct {
 		name string
 		test func(page, []map[string]string)
 	}{
 		{"findings", testFindings}, {"print", testPrint}, {"namespace", testNamespace}, {"search", testSearch},
-		{"back", testBack}, {"keyboard", testKeyboard}, {"screens", testScreens},
+		{"unused", testUnused}, {"back", testBack}, {"keyboard", testKeyboard}, {"screens", testScreens},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(page{t, opened.ctx, opened.url}, rows) })
 	}
@@ -220,6 +232,16 @@ func testSearch(p page, rows []map[string]string) {
 	p.open("view=people")
 	p.keys("#text", "active")
 	p.shows("#summary", fmt.Sprintf("%d Users and 0 other", whoHas(rows, "status=Active").Len()))
+}
+
+func testUnused(p page, rows []map[string]string) {
+	p.open("view=unused")
+	p.shows("#summary", fmt.Sprint(whoHas(rows, "use=idle", "state=Bound").Len(), " Users hold a role that goes unused"))
+	p.open("view=unused&only=unknown")
+	p.until(listed, personName(12))
+	p.shows("#results", "Last seen: unknown", "Long-lived: kubeconfig until")
+	p.open("view=people&only=passwordAlone")
+	p.until(listed, personName(13))
 }
 
 func testBack(p page, _ []map[string]string) {

@@ -40,7 +40,9 @@ func TestOnCall(t *testing.T) {
 	cause := "request " + id + " approved by " + bob.name
 	contains(t, m.admin.run("access "+alice.name), cause, "INC-204")
 	contains(t, m.admin.run("who-can list pods -n night"), cause)
-	contains(t, m.admin.run("report -o csv"), cause, "Group night-sre may approve night")
+	for _, format := range []string{"table", "json", "yaml", "csv", "html"} {
+		contains(t, m.admin.run("report -o "+format), cause, "INC-204", "Group night-sre may approve night")
+	}
 	contains(t, m.admin.run("who-can approve groups.admin.kuberoster.io/night -n "+dir), "Group night-sre may approve night")
 	contains(t, m.Run(t, "get", "rrequest", "-n", dir, id, "-o", "wide"), "Active", bob.name)
 	harness.WaitLog(t, m.Controller, "Subject bound", alice.name, cause, "INC-204")
