@@ -109,14 +109,7 @@ spec:
     appProtocol: {{ lower $scheme }}
     port: {{ ternary 80 443 $login.insecureHTTP }}
     targetPort: web
-{{- include "roster.networkPolicy" (list . "login" 8443 .Values.networkPolicy.loginFrom) }}
-{{- if and $providers .Values.networkPolicy.enabled }}
-  # The providers.
-  - ports:
-    {{- range $ports | toStrings | uniq }}
-    - {protocol: TCP, port: {{ . }}}
-    {{- end }}
-{{- end }}
+{{- include "roster.networkPolicy" (list . "login" 8443 .Values.networkPolicy.loginFrom $ports) }}
 {{- if $login.ingress.enabled }}
 {{- if not $login.trustedProxies }}
 {{- fail "login.ingress needs login.trustedProxies: without it everyone shares the proxy's address and its limit on guesses" }}

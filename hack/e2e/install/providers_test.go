@@ -47,7 +47,7 @@ func TestChartProviders(t *testing.T) {
 	if len(providers) != 3 || providers[0].CAFile == "" || read(t, providers[1].ClientSecretFile) != "github-login" {
 		t.Errorf("have %+v", providers)
 	}
-	if ports := c.Run(t, "get", "-n", system, "networkpolicy/roster-login", "-o", "jsonpath={.spec.egress[1].ports[*].port}"); ports != "443 9443 3128" {
+	if ports := c.Run(t, "get", "-n", system, "networkpolicy/roster-login", "-o", "jsonpath={.spec.egress[0].ports[*].port}"); !strings.HasSuffix(ports, " 443 6443 8443 9443 3128") {
 		t.Errorf("the service may reach providers at %q", ports)
 	}
 }

@@ -29,7 +29,7 @@ func TestDocumentedJobs(t *testing.T) {
 	}
 	run := func(script string, env ...string) {
 		runner := newLaptop(t)
-		runner.env = append(env, "CURL_CA_BUNDLE="+certFile(), "RUNNER_TEMP="+runner.home, "TMPDIR="+runner.home, "GITHUB_ENV="+filepath.Join(runner.home, "env"))
+		runner.env = append([]string{"CURL_CA_BUNDLE=" + certFile(), "RUNNER_TEMP=" + runner.home, "TMPDIR=" + runner.home, "GITHUB_ENV=" + filepath.Join(runner.home, "env")}, env...)
 		cmd := runner.kubectl()
 		cmd.Path, cmd.Args = "/bin/bash", []string{"bash", "-eo", "pipefail", "-c", script}
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "No resources found in deploy") {

@@ -44,7 +44,9 @@ func newSite(t testing.TB) *site {
 	s := &site{}
 	s.url = strings.Replace(serveTLS(t, func(w http.ResponseWriter, r *http.Request) {
 		to := s.replicas[s.turn.Add(1)%2]
-		proxy := httputil.ReverseProxy{Transport: to.http.Transport, Director: func(r *http.Request) { r.URL.Scheme, r.URL.Host = "https", strings.TrimPrefix(to.url, "https://") }}
+		proxy := httputil.ReverseProxy{Transport: to.http.Transport, Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = "https", strings.TrimPrefix(to.url, "https://")
+		}}
 		proxy.ServeHTTP(w, r)
 	}), "127.0.0.1", "localhost", 1)
 	return s
@@ -117,7 +119,7 @@ func (v *visitor) address(path string) string {
 
 func (v *visitor) get(path string) *visitor {
 	v.t.Helper()
-	return v.read(v.http.Get(v.address(path))) //nolint:bodyclose // read does.
+	return v.read(v.http.Get(v.address(path)))
 }
 
 func (v *visitor) post(path string, fields ...string) *visitor {
@@ -126,7 +128,7 @@ func (v *visitor) post(path string, fields ...string) *visitor {
 	for i := 0; i < len(fields); i += 2 {
 		form.Set(fields[i], fields[i+1])
 	}
-	return v.read(v.http.PostForm(v.address(path), form)) //nolint:bodyclose // read does.
+	return v.read(v.http.PostForm(v.address(path), form))
 }
 
 func (v *visitor) read(response *http.Response, err error) *visitor {

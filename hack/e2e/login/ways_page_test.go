@@ -29,7 +29,7 @@ func (b *tab) plugIn() (unplug func()) {
 	}})
 	must(b.t, err)
 	return func() {
-		_, err := chromedp.Call(b.ctx, webauthn.RemoveVirtualAuthenticator, webauthn.RemoveVirtualAuthenticatorParams{AuthenticatorID: added.AuthenticatorID})
+		_, err := chromedp.Call(b.ctx, webauthn.RemoveVirtualAuthenticator, webauthn.RemoveVirtualAuthenticatorParams(added))
 		must(b.t, err)
 	}
 }
