@@ -3,11 +3,9 @@ package history
 import (
 	"slices"
 	"time"
-	"unique"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/review/history"
 )
 
@@ -25,72 +23,17 @@ type lines map[history.Stream][]*history.Span
 
 // book has the spans that are open, and the lines that bring the stored record up to date with them.
 type book struct {
-	open      map[rbacv1.Subject][]*open
+	open      openSpans
 	unwritten lines
 	// batch has the unwritten lines that more places may still be added to.
 	batch  map[rbacv1.Subject][]*history.Span
 	lastID int64
 }
 
-type open struct {
-	history.Span
-	stream history.Stream
-}
-
-func (o *open) target(place string) access.Target {
-	return access.Target{Namespace: place, Kind: o.RoleKind, Role: o.Role}
-}
-
-func subjectOf(who history.Who) rbacv1.Subject {
-	subject := rbacv1.Subject{Kind: who.Kind, Namespace: who.Namespace, Name: who.Name}
-	if who.Kind != rbacv1.ServiceAccountKind {
-		subject.APIGroup = rbacv1.GroupName
-	}
-	return subject
-}
-
-// find returns the subject's open span of a target, or nil. The zero target stands for the User itself.
-func (b *book) find(subject rbacv1.Subject, target access.Target) *open {
-	for _, o := range b.open[subject] {
-		if o.Role == target.Role && o.RoleKind == target.Kind && slices.Contains(o.Places(), target.Namespace) {
-			return o
-		}
-	}
-	return nil
-}
-
-func (b *book) byID(line *history.Span) *open {
-	spans := b.open[subjectOf(line.Who)]
-	if i := slices.IndexFunc(spans, func(o *open) bool { return o.ID == line.ID }); i >= 0 {
-		return spans[i]
-	}
-	return nil
-}
-
-// replay takes in a line. Doing so twice changes nothing.
+// replay takes in a line that is stored, or about to be.
 func (b *book) replay(stream history.Stream, line *history.Span) {
 	b.lastID = max(b.lastID, line.ID)
-	switch subject, o := subjectOf(line.Who), b.byID(line); {
-	case line.Ended == nil && o == nil:
-		o = &open{*line.In(line.Places()), stream}
-		for _, text := range []*string{&o.Who.Kind, &o.Who.Namespace, &o.RoleKind, &o.Role, &o.Why, &o.Group, &o.Grant, &o.State, &o.Began.Cause, &o.Began.By.Name} {
-			*text = unique.Make(*text).Value()
-		}
-		b.open[subjectOf(o.Who)] = append(b.open[subject], o)
-	case line.Ended == nil:
-		for _, place := range line.Namespaces {
-			if !slices.Contains(o.Namespaces, place) {
-				o.Namespaces = append(o.Namespaces, place)
-			}
-		}
-	case o != nil:
-		if o.Namespaces = slices.DeleteFunc(o.Namespaces, func(place string) bool { return slices.Contains(line.Namespaces, place) }); len(o.Namespaces) > 0 {
-			return
-		}
-		if b.open[subject] = slices.DeleteFunc(b.open[subject], func(other *open) bool { return other == o }); len(b.open[subject]) == 0 {
-			delete(b.open, subject)
-		}
-	}
+	b.open.apply(stream, line)
 }
 
 // resume takes over lines that may or may not have been stored.
@@ -105,10 +48,8 @@ func (b *book) resume(unwritten lines) {
 
 // carry writes again what is still open of a line whose page is about to go.
 func (b *book) carry(stream history.Stream, line *history.Span) {
-	if o := b.byID(line); o != nil && line.Ended == nil {
-		if still := slices.DeleteFunc(line.Places(), func(place string) bool { return !slices.Contains(o.Places(), place) }); len(still) > 0 {
-			b.unwritten[stream] = append(b.unwritten[stream], line.In(still))
-		}
+	if still := b.open.stillOpen(line); len(still) > 0 && line.Ended == nil {
+		b.unwritten[stream] = append(b.unwritten[stream], line.In(still))
 	}
 }
 

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -57,8 +56,8 @@ func (r *recorder) compare(s *snapshot, checked time.Time) {
 		}
 
 		unrecorded := sets.New(s.bound[subject]...)
-		for _, o := range slices.Clone(r.open[subject]) {
-			for _, place := range slices.Clone(o.Places()) {
+		for _, o := range r.open.of(subject) {
+			for _, place := range o.Places() {
 				switch target := o.target(place); {
 				case o.Role == "":
 				case unrecorded.Has(target) && (user == nil || user.UID == o.Who.UID):

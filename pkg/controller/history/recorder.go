@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"time"
 	"unique"
 
@@ -69,7 +68,7 @@ func (p packedChange) unpack() change {
 
 func newRecorder(c *caches.Caches, index *bindings.Index, logger klog.Logger) *recorder {
 	return &recorder{
-		book:   book{open: map[rbacv1.Subject][]*open{}, unwritten: lines{}, batch: map[rbacv1.Subject][]*history.Span{}},
+		book:   book{open: openSpans{}, unwritten: lines{}, batch: map[rbacv1.Subject][]*history.Span{}},
 		caches: c, index: index, logger: logger, policy: c.Policy(),
 		edits: map[edited][]*edit{}, interrupted: map[holding]change{}, unsettled: sets.New[rbacv1.Subject](),
 	}
@@ -113,7 +112,7 @@ func (r *recorder) take(heard news, now time.Time) (checked, next time.Time) {
 func (r *recorder) bound(ch change) {
 	key := holding{ch.Subject, ch.Target}
 	r.endIfLasting(key, ch.at)
-	if delete(r.interrupted, key); r.find(ch.Subject, ch.Target) != nil {
+	if delete(r.interrupted, key); r.open.find(ch.Subject, ch.Target) != nil {
 		return
 	}
 	began := history.Change{At: ch.at}
@@ -172,14 +171,14 @@ func (r *recorder) unbound(ch change) {
 func (r *recorder) endIfLasting(key holding, now time.Time) {
 	if ch, is := r.interrupted[key]; is && now.Sub(ch.at) >= repair {
 		delete(r.interrupted, key)
-		if o := r.find(key.subject, key.target); o != nil {
+		if o := r.open.find(key.subject, key.target); o != nil {
 			r.end(o, key.target.Namespace, history.Change{At: ch.at, Cause: ch.Cause})
 		}
 	}
 }
 
 func (r *recorder) revoke(key holding, ended history.Change) {
-	o := r.find(key.subject, key.target)
+	o := r.open.find(key.subject, key.target)
 	if o == nil {
 		return
 	}
@@ -192,11 +191,11 @@ func (r *recorder) revoke(key holding, ended history.Change) {
 // review ends each of a subject's spans whose terms have changed, and begins the next.
 func (r *recorder) review(subject rbacv1.Subject, when history.Change) {
 	user := userOf(r.caches, subject)
-	for _, o := range slices.Clone(r.open[subject]) {
+	for _, o := range r.open.of(subject) {
 		if o.Role == "" || user != nil && user.UID != o.Who.UID {
 			continue
 		}
-		for _, place := range slices.Clone(o.Places()) {
+		for _, place := range o.Places() {
 			key := holding{subject, o.target(place)}
 			claim, granted := r.claimOf(key, user, when.At, o.Why)
 			if !granted || o.Equal(termsOf(claim)) {

@@ -24,8 +24,8 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 	if user != nil && user.DeletionTimestamp != nil {
 		user = nil
 	}
-	o := r.find(subject, access.Target{})
-	for ; o != nil && (user == nil || user.UID != o.Who.UID); o = r.find(subject, access.Target{}) {
+	o := r.open.find(subject, access.Target{})
+	for ; o != nil && (user == nil || user.UID != o.Who.UID); o = r.open.find(subject, access.Target{}) {
 		deleted := when
 		deleted.Cause, deleted.By = history.CauseDeleted, author.Author{}
 		r.end(o, "", deleted)
@@ -42,7 +42,7 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 			stream = history.Main
 		}
 		r.begin(stream, history.Span{Who: whoOf(subject, user), State: history.StateActive, Began: created})
-		o = r.find(subject, access.Target{})
+		o = r.open.find(subject, access.Target{})
 	}
 
 	state, expiry := states[access.Inactive(user, when.At)], access.End(user.Spec.ExpiresAt).UTC()
@@ -74,7 +74,7 @@ func (r *recorder) expireUsers(now time.Time) {
 		}
 		// Any other difference is an edit's, which is still to be heard of.
 		subject := accountOf(cache.MetaObjectToName(user))
-		if o := r.find(subject, access.Target{}); o != nil && o.Who.UID == user.UID && o.State == history.StateActive && access.Inactive(user, now) != adminv1.ReasonInactive {
+		if o := r.open.find(subject, access.Target{}); o != nil && o.Who.UID == user.UID && o.State == history.StateActive && access.Inactive(user, now) != adminv1.ReasonInactive {
 			r.settleUser(subject, user, history.Change{At: now}, nil)
 		}
 	}
@@ -82,7 +82,7 @@ func (r *recorder) expireUsers(now time.Time) {
 
 // promote moves a User's span to the main stream, now that it has held access.
 func (r *recorder) promote(subject rbacv1.Subject) {
-	if o := r.find(subject, access.Target{}); o != nil && o.stream == history.Minor && subject.Namespace == r.policy.Directory {
+	if o := r.open.find(subject, access.Target{}); o != nil && o.stream == history.Minor && subject.Namespace == r.policy.Directory {
 		r.end(o, "", history.Change{At: o.Began.At})
 		r.begin(history.Main, history.Span{Who: o.Who, State: o.State, Began: o.Began})
 	}
