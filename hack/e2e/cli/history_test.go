@@ -18,6 +18,7 @@ import (
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/author"
+	"github.com/kuberoster/roster/pkg/identity/signin"
 	"github.com/kuberoster/roster/pkg/review/history"
 )
 
@@ -61,7 +62,7 @@ func TestWhoCouldChangeProdLastMonth(t *testing.T) {
 	question := "--in " + prod + " --since 30d --kubeconfig " + auditor.path
 	answer := p.recorded(question, "past-leaver", "deleted")
 	t.Log("\n" + answer)
-	hasLine(t, answer, "past-leaver", "ClusterRole/edit", "grant fix", "the User is inactive, by system:serviceaccount:roster-users:past-desk", `=INC-7\x1b[2J`)
+	hasLine(t, answer, "past-leaver", "ClusterRole/edit", "grant fix", "the User is inactive, by past-desk", `=INC-7\x1b[2J`)
 	hasLine(t, answer, "past-viewer", clusterWideWords, "still held")
 	contains(t, answer, "The record reaches back to", "You asked about an earlier time")
 	if strings.Contains(answer, "\npast-desk") || strings.Contains(answer, "\npast-auditor") {
@@ -95,6 +96,30 @@ func TestWhoCouldChangeProdLastMonth(t *testing.T) {
 
 const clusterWideWords = "(cluster-wide)"
 
+func TestAKubeconfigForAYearIsNeverIdle(t *testing.T) {
+	t.Parallel()
+	p := plugin{t, shared}
+	p.ok("create static")
+	p.kubeconfig("static --ttl 365d")
+	waitFor := func(longLived int) (later signin.Summary) {
+		harness.Eventually(t, func() error {
+			user := p.user("static")
+			if later = signin.Of(user, time.Now().Add(30*24*time.Hour)); user.Status.SignIn == nil || len(later.LongLived) != longLived {
+				return fmt.Errorf("have %+v", user.Status.SignIn)
+			}
+			return nil
+		})
+		return later
+	}
+	if s := waitFor(1); s.Use(time.Hour) != signin.Unknown || s.LastSeen() != "unknown" {
+		t.Errorf("with the kubeconfig: %+v", s)
+	}
+	p.ok("revoke static --all")
+	if s := waitFor(0); s.Use(31*24*time.Hour) != signin.Unknown || s.Use(29*24*time.Hour) != signin.Idle {
+		t.Errorf("a month after its end: %+v", s)
+	}
+}
+
 // testRestoredHistory follows testBackup.
 func testRestoredHistory(t *testing.T, fresh plugin) {
 	answer := fresh.recorded("kept", "ClusterRole/", "still held")
@@ -117,9 +142,11 @@ func BenchmarkHistory(b *testing.B) {
 		b.Run(line, func(b *testing.B) {
 			p := plugin{b, p.Cluster}
 			contains(b, p.ok("history "+line).stdout, "person-7")
+			var cpu time.Duration
 			for b.Loop() {
-				p.ok("history " + line)
+				cpu += p.ok("history " + line).cpu
 			}
+			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 			b.ReportMetric(float64(size)/(1<<20), "MiB-stored")
 			b.ReportMetric(float64(spans), "spans")
 		})

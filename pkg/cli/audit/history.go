@@ -146,7 +146,8 @@ type historyView struct {
 	Access      []heldRole    `json:"access"`
 	Events      []userEvent   `json:"events"`
 
-	zone *time.Location
+	zone      *time.Location
+	directory string
 }
 
 type heldRole struct {
@@ -170,7 +171,7 @@ type userEvent struct {
 func newHistoryView(answer *history.Answer, query history.Query, directory, cluster string, now time.Time) *historyView {
 	v := &historyView{
 		Cluster: cluster, GeneratedAt: now.UTC().Truncate(time.Second), In: query.In, Since: query.Since.UTC(), Until: query.Until.UTC(), Reach: answer.Reach,
-		Access: make([]heldRole, len(answer.Access)), Events: make([]userEvent, len(answer.Events)), zone: now.Location(),
+		Access: make([]heldRole, len(answer.Access)), Events: make([]userEvent, len(answer.Events)), zone: now.Location(), directory: directory,
 	}
 	id := func(who history.Who) string {
 		switch {

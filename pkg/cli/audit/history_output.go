@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/author"
 	"github.com/kuberoster/roster/pkg/review/history"
 	"github.com/kuberoster/roster/pkg/safetext"
 )
@@ -24,7 +26,7 @@ func (v *historyView) print(out io.Writer) error {
 		fmt.Fprintln(out)
 		table := cli.NewTable(out, "WHO", "EVENT", "WHEN", "BY", "UID")
 		for _, event := range v.Events {
-			table.Row(event.ID, event.Cause, v.moment(event.Change), event.By.String(), string(event.Who.UID))
+			table.Row(event.ID, event.Cause, v.moment(event.Change), v.by(event.By), string(event.Who.UID))
 		}
 		if err := table.Flush(); err != nil {
 			return err
@@ -43,16 +45,18 @@ func (v *historyView) accessTable(out io.Writer) *cli.Table {
 		}
 		if end := held.Ended; end != nil {
 			if to, ended = v.moment(*end), end.Cause; end.By.Name != "" {
-				ended += ", by " + end.By.String()
+				ended += ", by " + v.by(end.By)
 			}
 		}
 		for _, namespaces := range wrap(held.Namespaces) {
 			table.Row(held.ID, held.RoleKind+"/"+held.Role, cmp.Or(strings.Join(namespaces, ","), clusterWide), v.moment(held.Began), to,
-				cmp.Or(held.Why, "no grant"), held.Began.By.String(), ended, held.Reason)
+				cmp.Or(held.Why, "no grant"), v.by(held.Began.By), ended, held.Reason)
 		}
 	}
 	return table
 }
+
+func (v *historyView) by(by author.Author) string { return access.Person(by.String(), v.directory) }
 
 func (v *historyView) moment(change history.Change) string {
 	switch {

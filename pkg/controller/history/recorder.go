@@ -119,11 +119,7 @@ func (r *recorder) bound(ch change) {
 	claim, granted := r.claimOf(key, ch.user, ch.at, "")
 	if !granted && ch.Cause != bindings.CauseDrift {
 		// The grant has gone again already. The cause is all that is left of it.
-		home := ch.Subject.Namespace
-		if home == "" {
-			home = r.policy.Directory
-		}
-		r.openSpan(key, ch.user, history.Terms{Why: ch.Cause}, r.streamOf(home, key), began)
+		r.openSpan(key, ch.user, history.Terms{Why: ch.Cause}, r.streamOf(ch.Subject.Namespace, key), began)
 		return
 	}
 	if !granted {
@@ -184,6 +180,8 @@ func (r *recorder) revoke(key holding, ended history.Change) {
 	}
 	if expired := !o.Until.IsZero() && !ended.At.Before(o.Until); !expired {
 		ended.By = r.authorOf(key, &o.Terms, nil, ended.At)
+	} else if o.Request != nil {
+		ended.Cause = "the request has expired"
 	}
 	r.end(o, key.target.Namespace, ended)
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,53 +19,52 @@ type Saved struct {
 	Data []byte `json:"data"`
 }
 
-// Export returns the whole record, but for any page that cannot be read.
+// Export returns the whole record as it is stored. A page that this version cannot read may be a later one's.
 func Export(ctx context.Context, core corev1client.CoreV1Interface) (saved []Saved, err error) {
-	err = List(ctx, core, func(name PageName, configMap *corev1.ConfigMap) {
-		if _, damage := Unpack(name, configMap); damage == nil {
-			saved = append(saved, Saved{configMap.Name, configMap.BinaryData[keyData]})
-		}
+	err = List(ctx, core, func(_ PageName, configMap *corev1.ConfigMap) {
+		saved = append(saved, Saved{configMap.Name, configMap.BinaryData[keyData]})
 	})
 	return saved, err
 }
 
-// Check fails if a page of a backup cannot be read.
+// Check fails if a backup has something other than pages, which Import must not write.
 func Check(saved []Saved) error {
 	for _, s := range saved {
-		if _, err := s.unpack(); err != nil {
-			return err
+		if _, ok := ParsePageName(s.Name); !ok {
+			return fmt.Errorf("%q is not the name of a page of history", s.Name)
 		}
 	}
 	return nil
 }
 
-func (s Saved) unpack() (*Page, error) {
-	name, ok := ParsePageName(s.Name)
-	if !ok {
-		return nil, fmt.Errorf("%q is not the name of a page of history", s.Name)
+// written is zero for a page that cannot be read.
+func written(name PageName, data []byte) time.Time {
+	page, err := Unpack(name, &corev1.ConfigMap{BinaryData: map[string][]byte{keyData: data}})
+	if err != nil {
+		return time.Time{}
 	}
-	return Unpack(name, &corev1.ConfigMap{BinaryData: map[string][]byte{keyData: s.Data}})
+	return page.Written
 }
 
 // Import stores the pages that the cluster lacks, or has an earlier version of, and counts them. They are
 // named after the cluster that wrote them, so they never meet those that another is writing.
 func Import(ctx context.Context, core corev1client.CoreV1Interface, saved []Saved, dryRun bool) (added int, err error) {
+	if err := Check(saved); err != nil {
+		return 0, err
+	}
 	configMaps := core.ConfigMaps(adminv1.SystemNamespace)
 	for _, s := range saved {
-		page, err := s.unpack()
-		if err != nil {
-			return added, err
-		}
+		name, _ := ParsePageName(s.Name)
 		configMap, err := configMaps.Get(ctx, s.Name, metav1.GetOptions{})
 		absent := apierrors.IsNotFound(err)
 		if absent {
 			configMap = &corev1.ConfigMap{}
 		} else if err != nil {
 			return added, fmt.Errorf("restoring the history: %w", err)
-		} else if there, err := Unpack(page.Name, configMap); err == nil && !there.Written.Before(page.Written) {
+		} else if !written(name, s.Data).After(written(name, configMap.BinaryData[keyData])) {
 			continue
 		}
-		switch fill(configMap, page.Name, s.Data); {
+		switch fill(configMap, name, s.Data); {
 		case dryRun:
 			err = nil
 		case absent:

@@ -179,9 +179,10 @@ func TestRestoreBesideANewRecord(t *testing.T) {
 		t.Error(diff)
 	}
 
-	for _, bad := range []Saved{{"roster-ledger-0", saved[0].Data}, {saved[0].Name, saved[0].Data[:99]}} {
-		if Check([]Saved{bad}) == nil {
-			t.Errorf("%s of %d bytes passes", bad.Name, len(bad.Data))
-		}
+	if _, err := Import(t.Context(), fresh, []Saved{{"roster-ledger-0", saved[0].Data}}, false); err == nil {
+		t.Error("a backup can write to the ledger")
+	}
+	if added, err := Import(t.Context(), fresh, []Saved{{saved[0].Name, saved[0].Data[:99]}}, false); added != 0 || err != nil {
+		t.Errorf("a page that is cut short replaces a whole one: %v", err)
 	}
 }
