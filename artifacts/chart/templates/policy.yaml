@@ -89,6 +89,10 @@ spec:
         'isActive' in variables.guarded ||
         'expiresAt' in variables.guarded && 'expiresAt' in variables.before &&
           variables.owners[1].exists(m, has(m.time) && timestamp(m.time) >= timestamp(variables.before.expiresAt)))
+  - name: signatures
+    expression: >-
+      [object, oldObject].map(o, o != null && has(o.metadata.annotations) && 'admin.kuberoster.io/changed-by' in o.metadata.annotations ?
+        string(o.metadata.annotations['admin.kuberoster.io/changed-by']) : '')
   - name: status
     expression: "has(dyn(oldObject).status) ? dyn(oldObject).status : dyn({})"
   {{- include "roster.requestVariables" . | nindent 2 }}
@@ -146,6 +150,13 @@ spec:
           g.name in variables.imported[0][2].split(',') || !(g.name in variables.imported[1][2].split(',')))) ||
       variables.mayBind
     messageExpression: "'changing the employee ID, the list or the Groups that an import recorded' + variables.needed"
+    reason: Forbidden
+  # The history names the author of a change from this annotation. Administrators may copy it, as a restore does.
+  - expression: >-
+      variables.isRecord || variables.signatures[0] in ['', variables.signatures[1]] || variables.isAdministrator ||
+      (oldObject == null || object.metadata.generation > oldObject.metadata.generation) && variables.signatures[0] ==
+        string(object.metadata.generation) + '/' + (oldObject == null ? '' : string(dyn(object).metadata.uid)) + '/' + request.userInfo.username
+    message: the annotation admin.kuberoster.io/changed-by must name you and this change to spec; leave it as it is, or leave it out
     reason: Forbidden
   - expression: oldObject != null || request.kind.kind == 'User' || variables.isRecord || variables.mayBind
     messageExpression: "'creating a ' + request.kind.kind + variables.needed"

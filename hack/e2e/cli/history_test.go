@@ -208,3 +208,35 @@ func (p plugin) storeAYear(people int) (spans, size int) {
 	}
 	return spans, size
 }
+
+func TestNobodySignsForAnother(t *testing.T) {
+	t.Parallel()
+	p := plugin{t, shared}
+	p.ok("create signer")
+	p.ok("create signed")
+	p.ok("grant signer desk --cluster-role roster-help-desk --in " + directory)
+	signer, uid := p.kubeconfig("signer"), p.user("signed").UID
+	const username = "system:serviceaccount:roster-users:signer"
+	for _, tc := range []struct {
+		value, spec string
+		allowed     bool
+	}{
+		{fmt.Sprintf("2/%s/root", uid), `{"tel":"1"}`, false},
+		{fmt.Sprintf("3/%s/%s", uid, username), `{"tel":"1"}`, false},
+		{fmt.Sprintf("1/%s/%s", uid, username), `{}`, false},
+		{fmt.Sprintf("2/%s/%s", uid, username), `{"tel":"1"}`, true},
+		{fmt.Sprintf("2/%s/%s", uid, username), `{"tel":"2"}`, true}, // Left as it was, it names an earlier change.
+	} {
+		patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}},"spec":%s}`, author.Annotation, tc.value, tc.spec)
+		_, err := p.Kubectl(t.Context(), "", "--kubeconfig", signer.path, "patch", "ruser", "signed", "-n", directory, "--type=merge", "-p", patch)
+		if (err == nil) != tc.allowed || err != nil && !strings.Contains(err.Error(), "must name you") {
+			t.Errorf("%s: %v", patch, err)
+		}
+	}
+	forged := fmt.Sprintf("{apiVersion: admin.kuberoster.io/v1, kind: User, metadata: {name: forged, namespace: %s, annotations: {%s: 1//root}}}", directory, author.Annotation)
+	if _, err := p.Kubectl(t.Context(), forged, "--kubeconfig", signer.path, "create", "-f", "-"); err == nil || !strings.Contains(err.Error(), "must name you") {
+		t.Errorf("creating in another's name: %v", err)
+	}
+	p.ok("create by-signer --kubeconfig " + signer.path)
+	p.recorded("by-signer", "created", "   signer   ")
+}

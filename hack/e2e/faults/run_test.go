@@ -101,6 +101,7 @@ func testSeed(t *testing.T, seed uint64) {
 	r.Onboard(t, dir, truthful, adminv1.UserSpec{})
 	r.Onboard(t, dir, returner, adminv1.UserSpec{})
 	r.visitor = r.Onboard(t, dir, "visitor", holding(harness.Grant(model.SteadyRole, model.Steady)))
+	checkHistory := r.auditHistory()
 	stopChanging := r.repeat(100*time.Millisecond, r.change)
 
 	injected := 0
@@ -131,6 +132,7 @@ func testSeed(t *testing.T, seed uint64) {
 	harness.Must(t, r.world.Agrees(t.Context()))
 	r.waitSilent()
 	stopPolling()
+	checkHistory()
 	for fact := range bound().Difference(r.granted) {
 		if fact.Who != intruder {
 			t.Errorf("bound but never granted: %+v", fact)
