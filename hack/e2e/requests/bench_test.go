@@ -46,7 +46,7 @@ func (m *team) populate(count int) {
 			return !meta.IsStatusConditionTrue(user.Status.Conditions, adminv1.ConditionReady)
 		}), err
 	})
-	// With two approvals to find, the administrator's own gives no access.
+	// Two approvals are needed for now, so the administrator's own gives no access.
 	each(func(ctx context.Context, name string) error {
 		sa, err := m.Kube.CoreV1().ServiceAccounts(dir).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {

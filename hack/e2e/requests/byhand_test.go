@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
@@ -159,4 +160,30 @@ func TestOnlyBindMakesAGroupRequestable(t *testing.T) {
 	// A tenant can mint its own Users' tokens, so a second person's yes would mean nothing there.
 	m.CreateGroup(t, "edit", "own", adminv1.GroupSpec{Requests: &adminv1.RequestRules{From: []string{"own"}, MaxDurationSeconds: 60}})
 	m.Run(t, "wait", "rgroup/own", "-n", "edit", "--timeout=90s", `--for=jsonpath={.status.conditions[0].reason}=`+adminv1.ReasonGrantRefused)
+}
+
+// Kubernetes' own controllers are no administrators.
+func TestThePolicyLetsTheDirectoryBeDeleted(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t, controlplane.Options{})
+	c.Run(t, "create", "clusterrole", "collector", "--verb=get,patch,delete", "--resource=accessdecisions.admin.kuberoster.io")
+	c.Run(t, "create", "clusterrolebinding", "collector", "--clusterrole=collector", "--user=collector")
+	// A finalizer keeps it from the real namespace controller. Only an absent policy lets one in.
+	c.Run(t, "delete", "validatingadmissionpolicybinding", "roster")
+	harness.Eventually(t, func() error {
+		_, err := c.Roster.AdminV1().AccessDecisions(dir).Create(t.Context(), &adminv1.AccessDecision{
+			ObjectMeta: metav1.ObjectMeta{Name: "held", Finalizers: []string{"example.com/hold"}},
+			Spec:       adminv1.AccessDecisionSpec{Author: "a", Verdict: adminv1.Deny, Request: "r", RequestUID: "0", Group: "g", User: "u"},
+		}, metav1.CreateOptions{})
+		return err
+	})
+	harness.Must(t, c.Install(t.Context()))
+	collector := func(args ...string) error {
+		_, err := c.Kubectl(t.Context(), "", append(args, "-n", dir, "--as=collector")...)
+		return err
+	}
+	contains(t, fmt.Sprint(collector("delete", "rdecision", "held", "--wait=false")), "written once")
+	c.Run(t, "delete", "namespace", dir, "--wait=false")
+	harness.Eventually(t, func() error { return collector("delete", "rdecision", "held", "--wait=false") })
+	harness.Must(t, collector("patch", "rdecision", "held", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`))
 }
