@@ -34,21 +34,21 @@ func asked(t *testing.T, approvals int32, decisions ...string) access.Request {
 	for i, text := range decisions {
 		var author string
 		var verdict adminv1.Verdict
-		var minute time.Duration
+		var minute int
 		if _, err := fmt.Sscan(text, &author, &verdict, &minute); err != nil {
 			t.Fatal(err)
 		}
 		r.Decisions = append(r.Decisions, &adminv1.AccessDecision{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "people", ResourceVersion: strconv.Itoa(9 + i), CreationTimestamp: metav1.NewTime(created.Add(minute * time.Minute))},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "people", ResourceVersion: strconv.Itoa(9 + i), CreationTimestamp: metav1.NewTime(created.Add(time.Duration(minute) * time.Minute))},
 			Spec:       adminv1.AccessDecisionSpec{Author: access.Username("people", author), Verdict: verdict, RequestUID: "r", Group: "prod", User: "alice"},
 		})
 	}
 	return r
 }
 
-func verifiedAt(minute time.Duration) func(access.Request) {
+func verifiedAt(minute int) func(access.Request) {
 	return func(r access.Request) {
-		r.Labels[adminv1.LabelVerified] = r.Stamp(r.CreationTimestamp.Add(minute * time.Minute))
+		r.Labels[adminv1.LabelVerified] = r.Stamp(r.CreationTimestamp.Add(time.Duration(minute) * time.Minute))
 	}
 }
 
@@ -59,7 +59,7 @@ func TestRequestState(t *testing.T) {
 		approvals int32
 		decisions []string
 		edit      func(access.Request)
-		later     time.Duration
+		later     int
 		// want is the phase, the minute of its end, and the approvers.
 		want string
 	}{
@@ -102,7 +102,7 @@ func TestRequestState(t *testing.T) {
 		if c.edit != nil {
 			c.edit(r)
 		}
-		s := r.State(now.Add(c.later * time.Minute))
+		s := r.State(now.Add(time.Duration(c.later) * time.Minute))
 		if have := fmt.Sprint(s.Phase, " ", s.End.Sub(r.CreationTimestamp.Time).Minutes(), " ", s.Approvers); have != c.want {
 			t.Errorf("%s: %s, want %s", name, have, c.want)
 		}

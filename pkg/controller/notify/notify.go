@@ -77,7 +77,7 @@ func (n *Notifier) address() (string, error) {
 	}
 	address := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return "", fmt.Errorf("--notify-url-file: %s must hold one URL, such as https://hooks.slack.com/services/...", n.urlFile)
+		return "", fmt.Errorf("--notify-url-file: %s must hold one https URL and nothing else", n.urlFile)
 	}
 	return address, nil
 }
