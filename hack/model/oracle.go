@@ -75,7 +75,7 @@ func Read(ctx context.Context, c *controlplane.ControlPlane) (*State, error) {
 	for _, role := range clusterRoles.Items {
 		s.Roles.Insert("/" + role.Name)
 	}
-	if err := s.Asked.read(ctx, c); err != nil {
+	if err := s.read(ctx, c); err != nil {
 		return nil, err
 	}
 	return s, nil
