@@ -150,10 +150,8 @@ type loader struct {
 	ctx context.Context
 }
 
-func newLoader(ctx context.Context) loader {
-	group, ctx := errgroup.WithContext(ctx)
-	return loader{group, ctx}
-}
+// newLoader lets the other requests finish when one fails, since client-go logs each one that is cut short.
+func newLoader(ctx context.Context) loader { return loader{&errgroup.Group{}, ctx} }
 
 // list asks for no pages: the API server answers a whole list from its cache, and a page from etcd.
 func list[List any](l loader, request func(context.Context, metav1.ListOptions) (List, error), store func(List)) {
