@@ -21,6 +21,9 @@ spec:
   # The controller and the plugin read the directory's name from here.
   - name: directory
     expression: "'{{ .Values.directory }}'"
+  # No rule uses this. They read it too, to know what patterns pass over.
+  - name: protectedNamespaces
+    expression: {{ toJson .Values.protectedNamespaces | squote }}
   - name: inDirectory
     expression: request.namespace == variables.directory
   - name: mayBind

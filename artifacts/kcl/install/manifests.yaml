@@ -58,6 +58,9 @@ spec:
   # The controller and the plugin read the directory's name from here.
   - name: directory
     expression: "'roster-users'"
+  # No rule uses this. They read it too, to know what patterns pass over.
+  - name: protectedNamespaces
+    expression: '["kube-*","openshift*","gke-*","gmp-*"]'
   - name: inDirectory
     expression: request.namespace == variables.directory
   - name: mayBind
