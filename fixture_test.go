@@ -26,6 +26,7 @@ import (
 	"github.com/kuberoster/roster/pkg/controller"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/controller/members"
 	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/controller/secrets"
 )
@@ -51,6 +52,7 @@ type fixture struct {
 	events  *record.FakeRecorder
 	address secrets.Address
 	post    func(notify.Message)
+	connect members.Connect
 	loops   *controller.Loops
 	users   *Controller
 	stop    func()
@@ -103,7 +105,7 @@ func (f *fixture) assemble() (ctx context.Context, stop func()) {
 	informers.Start(klog.NewContext(ctx, klog.Background())) // Their chatter would bury the log of a failed test.
 	must(f.t, informers.WaitForSync(ctx))
 	synctest.Wait() // A fake's watch misses what happens between its list and its start.
-	f.loops, f.users = assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: f.address, NameHold: ledger.DefaultHold, Post: f.post, Recorder: f.events, Clock: clock.RealClock{}})
+	f.loops, f.users = assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: f.address, Connect: f.connect, NameHold: ledger.DefaultHold, Post: f.post, Recorder: f.events, Clock: clock.RealClock{}})
 	must(f.t, informers.WaitForSync(ctx))
 	return ctx, func() { cancel(); informers.Wait() }
 }

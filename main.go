@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/transport"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
@@ -41,6 +42,7 @@ import (
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
 	"github.com/kuberoster/roster/pkg/identity/invite"
 	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/member"
 	"github.com/kuberoster/roster/pkg/verbosity"
 	"github.com/kuberoster/roster/pkg/version"
 )
@@ -66,7 +68,9 @@ type process struct {
 	options
 	monitor connection.Monitor
 	// post is nil without --notify-url-file.
-	post  func(notify.Message)
+	post func(notify.Message)
+	// fence is nil without --leader-elect. It stops a former leader's writes, to members too.
+	fence transport.WrapperFunc
 	ready atomic.Bool
 	loops atomic.Pointer[controller.Loops]
 }
@@ -169,7 +173,8 @@ func (p *process) keepWorking(ctx context.Context, config *rest.Config, address 
 		if err != nil {
 			return err
 		}
-		config.Wrap(election.Fence)
+		p.fence = election.Fence
+		config.Wrap(p.fence)
 		elect = func(ctx context.Context, lead func(context.Context) error) error {
 			// A replica that stands by is ready, or a rolling update could never replace the leader.
 			p.monitor.Expect(0)
@@ -243,7 +248,10 @@ func (p *process) lead(ctx context.Context, clients caches.Clients, address secr
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})
 
-	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, NameHold: p.nameHold, Post: p.post, Recorder: recorder, Clock: clock.RealClock{}})
+	connect := func(credential *member.Credential) (*member.Client, error) {
+		return member.Connect(credential, p.fence)
+	}
+	loops, users := assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: address, Connect: connect, NameHold: p.nameHold, Post: p.post, Recorder: recorder, Clock: clock.RealClock{}})
 	p.loops.Store(loops)
 	defer p.loops.Store(nil)
 	p.ready.Store(true)

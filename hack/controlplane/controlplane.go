@@ -30,6 +30,8 @@ const EnvBinaries = "ROSTER_KUBE_BIN"
 type Options struct {
 	// APIServerFlags are added to kube-apiserver's own.
 	APIServerFlags []string
+	// Servers, if set, is a folder like the one that EnvBinaries names, for this control plane alone.
+	Servers string
 }
 
 // ControlPlane is a running cluster with no nodes.
@@ -61,7 +63,7 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &ControlPlane{Dir: dir, Tools: tools, servers: cmp.Or(os.Getenv(EnvBinaries), tools)}
+	c := &ControlPlane{Dir: dir, Tools: tools, servers: cmp.Or(options.Servers, os.Getenv(EnvBinaries), tools)}
 	if err := c.start(ctx, options); err != nil {
 		c.Stop()
 		return nil, err

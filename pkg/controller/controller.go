@@ -18,6 +18,7 @@ import (
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/history"
 	"github.com/kuberoster/roster/pkg/controller/ledger"
+	"github.com/kuberoster/roster/pkg/controller/members"
 	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/controller/queue"
 	"github.com/kuberoster/roster/pkg/controller/requests"
@@ -30,6 +31,8 @@ type Config struct {
 	Clients caches.Clients
 	Caches  *caches.Caches
 	Address secrets.Address
+	// Connect makes the client for a member cluster.
+	Connect members.Connect
 	// NameHold is how long a name stays unbound after its ServiceAccount has gone.
 	NameHold time.Duration
 	// Post, if set, is given the messages for the chat.
@@ -46,6 +49,7 @@ type Loops struct {
 	bindings *bindings.Controller
 	secrets  *secrets.Controller
 	requests *requests.Controller
+	members  *members.Controller
 	status   *status.Controller
 	history  *history.Controller
 }
@@ -56,6 +60,7 @@ func New(config Config) *Loops {
 	l := &Loops{Config: config, ledger: ledger.New(kube.CoreV1(), c, config.NameHold, config.Clock)}
 	l.bindings = bindings.New(kube.RbacV1(), c, l.ledger, l.Recorder, l.Clock)
 	l.secrets = secrets.New(l.Clients, c, l.ledger, l.Address, l.Clock)
+	l.members = members.New(l.Clients, c, l.Connect, l.Clock)
 	l.history = history.New(kube.CoreV1(), c, l.bindings.Index, l.Clock)
 	return l
 }
@@ -80,6 +85,7 @@ func (l *Loops) Wire(logger klog.Logger, accounts *queue.Queue[cache.ObjectName]
 	c.WatchRoles(all(l.bindings.RoleChanged, l.status.RoleChanged))
 	c.WatchNamespaces(all(l.bindings.NamespaceChanged, l.status.NamespaceChanged))
 	l.wireRequests()
+	l.wireMembers()
 	l.wireHistory()
 	c.WatchInstallation(func() { l.ledger.Enqueue(); l.bindings.EnqueueAll(); l.secrets.EnqueueAll() })
 	caches.WatchChanges(c, c.Secrets, l.status.SecretChanged)
@@ -107,6 +113,7 @@ func (l *Loops) wireRequests() {
 	l.requests.Post, l.requests.TokenLag = l.Post, l.NameHold
 	l.requests.Changed = func(user, group cache.ObjectName) {
 		l.bindings.Users.Add(user)
+		l.members.EnqueueUser(user)
 		l.status.EnqueueUser(user)
 		l.status.EnqueueGroup(group)
 		l.history.EnqueueUser(user)
@@ -121,6 +128,19 @@ func (l *Loops) wireRequests() {
 	caches.Watch(c, c.Secrets, l.requests.SecretChanged)
 	caches.Watch(c, c.Requests, l.requests.RequestChanged)
 	caches.Watch(c, c.Decisions, l.requests.DecisionChanged)
+}
+
+// wireMembers adds the loop that keeps copies in member clusters.
+func (l *Loops) wireMembers() {
+	c := l.Caches
+	c.WatchInstallation(l.members.InstallationChanged)
+	caches.WatchChanges(c, c.MemberClusters, l.status.MemberChanged)
+	caches.WatchChanges(c, c.ServiceAccounts, l.members.ServiceAccountChanged)
+	caches.Watch(c, c.MemberClusters, l.members.MemberChanged)
+	caches.Watch(c, c.Users, l.members.UserChanged)
+	caches.Watch(c, c.Groups, l.members.GroupChanged)
+	caches.Watch(c, c.Decisions, l.members.DecisionChanged)
+	caches.Watch(c, c.Secrets, l.members.SecretChanged)
 }
 
 // wireHistory adds the loop that records what the others did.
@@ -163,6 +183,7 @@ func (l *Loops) Run(ctx context.Context, perNamespace int, userLoop func(context
 	running.Go(func() { l.bindings.Run(ctx, workers, l.accounts.Idle) })
 	running.Go(func() { l.secrets.Run(ctx, max(queue.Shares, workers/4)) })
 	running.Go(func() { l.requests.Run(ctx, max(queue.Shares, workers/8)) })
+	running.Go(func() { l.members.Run(ctx) })
 	running.Go(func() { l.status.Run(ctx, workers) })
 	running.Go(func() { l.history.Run(ctx, l.accounts.Idle, l.bindings.Users.Idle, l.bindings.Queue.Idle) })
 	running.Wait()

@@ -16,6 +16,7 @@ func (l *Loops) State() metrics.State {
 	_, unguarded := l.Caches.View().Guard()
 	state := metrics.State{
 		Requests:             l.requests.Count(),
+		Members:              l.members.Metrics(),
 		Leading:              true,
 		PolicyInstalled:      unguarded == nil,
 		OldestRemovalSeconds: max(l.accounts.OldestRemoval(), l.bindings.Queue.OldestRemoval(), l.secrets.Queue.OldestRemoval()).Seconds(),

@@ -16,6 +16,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/audit"
 	"github.com/kuberoster/roster/pkg/cli/backup"
+	"github.com/kuberoster/roster/pkg/cli/clusters"
 	"github.com/kuberoster/roster/pkg/cli/importing"
 	"github.com/kuberoster/roster/pkg/cli/login"
 	"github.com/kuberoster/roster/pkg/cli/people"
@@ -52,6 +53,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 	add("Ask and approve", requests.Commands(env)...)
 	add("Credentials", tokens.Commands(env)...)
 	add("Review", audit.Commands(env)...)
+	add("Many clusters", clusters.NewCommand(env))
 	add("Backup", backup.Commands(env)...)
 	add("Login", login.Commands(env)...)
 	return root

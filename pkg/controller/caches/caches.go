@@ -64,6 +64,8 @@ type Caches struct {
 	// Requests and Decisions hold only the directory's.
 	Requests  cache.TypedSharedIndexInformer[*adminv1.AccessRequest]
 	Decisions cache.TypedSharedIndexInformer[*adminv1.AccessDecision]
+	// MemberClusters holds only those of roster-system.
+	MemberClusters cache.TypedSharedIndexInformer[*adminv1.MemberCluster]
 	// Secrets and LedgerPages hold only Roster's own.
 	Secrets     cache.TypedSharedIndexInformer[*corev1.Secret]
 	LedgerPages cache.TypedSharedIndexInformer[*corev1.ConfigMap]
@@ -116,6 +118,7 @@ func New(clients Clients, directory string) *Caches {
 	pages := metadatainformer.NewFilteredMetadataInformer(clients.Metadata, corev1.SchemeGroupVersion.WithResource("configmaps"), adminv1.SystemNamespace, 0, nil, selecting(history.Selector, ""))
 	c.HistoryPages = add(c, cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](pages.Informer()), nil)
 	c.addRequests(clients)
+	c.MemberClusters = add(c, admininformers.NewTypedFilteredMemberClusterInformer(clients.Roster, adminv1.SystemNamespace, 0, nil, everything), nil)
 	c.admissionPolicy = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyInformer(kube, 0, nil, named(admission.Name)), nil)
 	c.admissionBinding = add(c, admissioninformers.NewTypedFilteredValidatingAdmissionPolicyBindingInformer(kube, 0, nil, named(admission.Name)), nil)
 	crd := metadatainformer.NewFilteredMetadataInformer(clients.Metadata, CRDs, anywhere, 0, nil, named(adminv1.UserCRD))

@@ -23,7 +23,7 @@ type patternLimits struct {
 // Policy answers from the caches as they are. It needs WatchPatternLimits to have been called.
 func (c *Caches) Policy() access.Policy {
 	limits := c.limits.Load()
-	return access.Policy{Directory: c.Directory, Cluster: cluster{c}, Requests: requests{c}, ProtectedNamespaces: limits.protected, Administrators: limits.administrators}
+	return access.Policy{Directory: c.Directory, Cluster: cluster{c}, Requests: requests{c}, HasMember: c.hasMember, ProtectedNamespaces: limits.protected, Administrators: limits.administrators}
 }
 
 // WatchPatternLimits works out what patterns pass over, and keeps that current. It calls changed for each

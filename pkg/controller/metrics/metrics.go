@@ -25,6 +25,9 @@ var (
 	policyDesc     = prometheus.NewDesc("roster_policy_installed", "1 while the admission policy is installed; at 0 no access is added.", nil, nil)
 	requestsDesc   = prometheus.NewDesc("roster_requests", "Requests for access by state: waiting or active.", []string{"state"}, nil)
 	breakGlassDesc = prometheus.NewDesc("roster_break_glass_requests", "Requests that needed no approval, and are active or ended in the last 15 minutes.", nil, nil)
+	reachableDesc  = prometheus.NewDesc("roster_member_reachable", "1 while the hub can watch a member cluster.", []string{"cluster"}, nil)
+	behindDesc     = prometheus.NewDesc("roster_member_behind_seconds", "Age of the oldest change that a member cluster has not confirmed.", []string{"cluster"}, nil)
+	credentialDesc = prometheus.NewDesc("roster_member_credential_seconds", "Time left on the hub's credential for a member cluster.", []string{"cluster"}, nil)
 	removalDesc    = prometheus.NewDesc("roster_oldest_pending_removal_seconds", "Age of the oldest removal of access that is still waiting.", nil, nil)
 )
 
@@ -40,6 +43,14 @@ type State struct {
 	PolicyInstalled           bool
 	OldestRemovalSeconds      float64
 	Requests                  Requests
+	Members                   []Member
+}
+
+// Member is the state of one member cluster.
+type Member struct {
+	Name                             string
+	Reachable                        bool
+	BehindSeconds, CredentialSeconds float64
 }
 
 // Requests counts requests for access.
@@ -56,7 +67,7 @@ func Handler(state func() State) http.Handler {
 type stateCollector func() State
 
 func (stateCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leaderDesc, blindDesc, usersDesc, policyDesc, removalDesc, requestsDesc, breakGlassDesc} {
+	for _, desc := range []*prometheus.Desc{leaderDesc, blindDesc, usersDesc, policyDesc, removalDesc, requestsDesc, breakGlassDesc, reachableDesc, behindDesc, credentialDesc} {
 		out <- desc
 	}
 }
@@ -79,6 +90,11 @@ func (collect stateCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(requestsDesc, float64(state.Requests.Waiting), "waiting")
 	gauge(requestsDesc, float64(state.Requests.Active), "active")
 	gauge(breakGlassDesc, float64(state.Requests.BreakGlass))
+	for _, member := range state.Members {
+		gauge(reachableDesc, bit(member.Reachable), member.Name)
+		gauge(behindDesc, member.BehindSeconds, member.Name)
+		gauge(credentialDesc, member.CredentialSeconds, member.Name)
+	}
 }
 
 func bit(set bool) float64 {
