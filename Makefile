@@ -25,8 +25,8 @@ help: ## List the targets
 demo: $(DEV) ## Show Roster at work on a throwaway control plane
 	@$(DEV)
 
-dev: $(DEV) ## The same, but stay up for you to explore
-	@exec $(DEV) -stay
+dev: $(DEV) ## The same, but stay up for you to explore (ARGS=-member adds a second cluster)
+	@exec $(DEV) -stay $(ARGS)
 
 build: ## Build the controller, the plugin and the login service into bin/
 	go build -ldflags '$(LDFLAGS)' -o $(BIN)/ . ./pkg/cmd/...

@@ -35,3 +35,20 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: Someone has taken access that needed nobody's approval.
+  - alert: RosterMemberUnreachable
+    expr: max by (member) (roster_member_reachable) == 0
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: Roster's hub cannot reach {{ $labels.member }}, so no revocation gets there.
+  - alert: RosterMemberBehind
+    expr: max by (member) (roster_member_behind_seconds) > 300
+    labels: {severity: critical}
+    annotations:
+      summary: A change has waited over 5 minutes for {{ $labels.member }} to confirm it.
+  - alert: RosterMemberCredentialExpiring
+    expr: max by (member) (roster_member_credential_seconds) < 12 * 3600
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: The hub's credential for {{ $labels.member }} ends within 12 hours, and has not been renewed.

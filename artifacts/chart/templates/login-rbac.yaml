@@ -46,4 +46,27 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-login}
 subjects:
 - {kind: ServiceAccount, name: roster-login, namespace: roster-system}
+---
+# To mint tokens in member clusters, with the hub's credentials for them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: roster-login
+  namespace: roster-system
+rules:
+- apiGroups: [admin.kuberoster.io]
+  resources: [memberclusters]
+  verbs: [get, list]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: roster-login
+  namespace: roster-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-login}
+subjects:
+- {kind: ServiceAccount, name: roster-login, namespace: roster-system}
 {{- end }}

@@ -17,12 +17,13 @@ import (
 
 func main() {
 	stay := flag.Bool("stay", false, "Also start the login service, and keep everything running until interrupted.")
+	member := flag.Bool("member", false, "Also start a second cluster, and join it to the first.")
 	buildOnly := flag.Bool("build-only", false, "Only build the control plane, so that no test's time limit has to cover that.")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	_, err := controlplane.Binaries()
 	if err == nil && !*buildOnly {
-		err = run(ctx, *stay)
+		err = run(ctx, *stay, *member)
 	}
 	stop()
 	if err != nil {
@@ -31,7 +32,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, stay bool) error {
+func run(ctx context.Context, stay, member bool) error {
 	fmt.Println("Building Roster and starting a control plane on loopback...")
 	plugin, err := controlplane.Build("kubectl-roster")
 	if err != nil {
@@ -59,6 +60,13 @@ func run(ctx context.Context, stay bool) error {
 		if _, entry, _ := strings.Cut(line, "] "); strings.Contains(entry, "alice") {
 			fmt.Print(entry)
 		}
+	}
+	if member {
+		stop, err := startMember(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		defer stop()
 	}
 	if !stay {
 		return controller.Stop()

@@ -57,7 +57,7 @@ func TestOnlyWhatHasHappenedIsConfirmed(t *testing.T) {
 	expectUnconfirmed(t, member.UserChanged(hub.user(t, "mover")), "east")
 	expectUnconfirmed(t, member.UserChanged(hub.user(t, "local-only")), "")
 	hub.expect(t, 0, words("cluster list"), "west: Unreachable", "east: Behind", "pending for")
-	if reachable := metric(t, `roster_member_reachable{cluster="west"}`); reachable != 0 || metric(t, `roster_member_behind_seconds{cluster="east"}`) == 0 {
+	if reachable := metric(t, `roster_member_reachable{member="west"}`); reachable != 0 || metric(t, `roster_member_behind_seconds{member="east"}`) == 0 {
 		t.Error("the metrics do not show the trouble")
 	}
 

@@ -25,9 +25,9 @@ var (
 	policyDesc     = prometheus.NewDesc("roster_policy_installed", "1 while the admission policy is installed; at 0 no access is added.", nil, nil)
 	requestsDesc   = prometheus.NewDesc("roster_requests", "Requests for access by state: waiting or active.", []string{"state"}, nil)
 	breakGlassDesc = prometheus.NewDesc("roster_break_glass_requests", "Requests that needed no approval, and are active or ended in the last 15 minutes.", nil, nil)
-	reachableDesc  = prometheus.NewDesc("roster_member_reachable", "1 while the hub can watch a member cluster.", []string{"cluster"}, nil)
-	behindDesc     = prometheus.NewDesc("roster_member_behind_seconds", "Age of the oldest change that a member cluster has not confirmed.", []string{"cluster"}, nil)
-	credentialDesc = prometheus.NewDesc("roster_member_credential_seconds", "Time left on the hub's credential for a member cluster.", []string{"cluster"}, nil)
+	reachableDesc  = prometheus.NewDesc("roster_member_reachable", "1 while the hub can watch a member cluster.", []string{"member"}, nil)
+	behindDesc     = prometheus.NewDesc("roster_member_behind_seconds", "Age of the oldest change that a member cluster has not confirmed.", []string{"member"}, nil)
+	credentialDesc = prometheus.NewDesc("roster_member_credential_seconds", "Time left on the hub's credential for a member cluster.", []string{"member"}, nil)
 	removalDesc    = prometheus.NewDesc("roster_oldest_pending_removal_seconds", "Age of the oldest removal of access that is still waiting.", nil, nil)
 )
 

@@ -71,3 +71,28 @@ tests:
     - exp_labels: {severity: warning}
       exp_annotations: {summary: Someone has taken access that needed nobody's approval.}
   - {eval_time: 4m, alertname: RosterBreakGlass}
+- name: one member in trouble, and one whose tokens are capped at a day
+  interval: 1m
+  input_series:
+  - {series: 'roster_member_reachable{member="prod"}', values: 0+0x10}
+  - {series: 'roster_member_behind_seconds{member="prod"}', values: 0+60x10}
+  - {series: 'roster_member_credential_seconds{member="prod"}', values: 40000-60x10}
+  - {series: 'roster_member_reachable{member="dev"}', values: 1+0x10}
+  - {series: 'roster_member_behind_seconds{member="dev"}', values: 1+0x10}
+  - {series: 'roster_member_credential_seconds{member="dev"}', values: 65400-60x10}
+  alert_rule_test:
+  - eval_time: 8m
+    alertname: RosterMemberUnreachable
+    exp_alerts:
+    - exp_labels: {severity: critical, member: prod}
+      exp_annotations: {summary: "Roster's hub cannot reach prod, so no revocation gets there."}
+  - eval_time: 8m
+    alertname: RosterMemberBehind
+    exp_alerts:
+    - exp_labels: {severity: critical, member: prod}
+      exp_annotations: {summary: A change has waited over 5 minutes for prod to confirm it.}
+  - eval_time: 8m
+    alertname: RosterMemberCredentialExpiring
+    exp_alerts:
+    - exp_labels: {severity: warning, member: prod}
+      exp_annotations: {summary: "The hub's credential for prod ends within 12 hours, and has not been renewed."}
