@@ -56,6 +56,7 @@ func TestOnlyWhatHasHappenedIsConfirmed(t *testing.T) {
 	east.WaitNoServiceAccount(t, dir, "leaver")
 	expectUnconfirmed(t, member.UserChanged(hub.user(t, "mover")), "east")
 	expectUnconfirmed(t, member.UserChanged(hub.user(t, "local-only")), "")
+	waitMember(t, "west", adminv1.ReasonUnreachable)
 	hub.expect(t, 0, words("cluster list"), "west: Unreachable", "east: Behind", "pending for")
 	if reachable := metric(t, `roster_member_reachable{member="west"}`); reachable != 0 || metric(t, `roster_member_behind_seconds{member="east"}`) == 0 {
 		t.Error("the metrics do not show the trouble")

@@ -31,7 +31,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 }
 
 func newList(env *cli.Env) *cobra.Command {
-	var format string
+	format := "table"
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "Show each member's state, and how far behind it is",

@@ -53,7 +53,7 @@ func (v *View) VerifyMemberCluster(ctx context.Context, cluster *adminv1.MemberC
 	}
 	stale, err := v.c.verifier.stale(ctx, map[input]bool{
 		inputOf(admissionPolicies, v.admissionPolicy): true, inputOf(admissionBindings, v.admissionBinding): true, inputOf(memberClusters, cluster): true,
-	}, nil)
+	}, nil, nil)
 	if err == nil && len(stale) > 0 {
 		return queue.ErrRetry
 	}

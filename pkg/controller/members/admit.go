@@ -88,7 +88,7 @@ func (l *link) verifyUsers(ctx context.Context, view *caches.View, first key) er
 			wants[k], unverified[k], holders = want, len(theirs), append(holders, theirs...)
 		}
 	}
-	sure, err := view.Verify(ctx, "", holders)
+	sure, err := view.Verify(ctx, access.Target{}, holders)
 	l.verified = map[key]*access.Copy{}
 	for _, holder := range sure {
 		k := key{kindUser, holder.User.Name}
@@ -119,7 +119,7 @@ func (l *link) admitGroup(ctx context.Context, view *caches.View, k key, want *a
 			holders = append(holders, slices.DeleteFunc(theirs, func(holder caches.Holder) bool { return holder.Claim.Group != k.name })...)
 		}
 	}
-	_, err := view.Verify(ctx, "", holders)
+	_, err := view.Verify(ctx, access.Target{}, holders)
 	return err
 }
 

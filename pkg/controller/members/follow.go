@@ -134,7 +134,7 @@ func (l *link) fill(ctx context.Context, kind string) (string, error) {
 			return "", fmt.Errorf("listing %ss: %w", kind, err)
 		}
 		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return page.GetResourceVersion(), l.mirror.replace(kind, listed)
+			return page.GetResourceVersion(), l.mirror.replace(kind, page.GetResourceVersion(), listed)
 		}
 	}
 }

@@ -108,13 +108,17 @@ type mirror struct {
 	mu      sync.Mutex
 	objects map[key]*held
 	size    int
+	// reached is, for each kind, the resourceVersion up to which lists and watches have told everything.
+	reached map[string]string
 	// written are the keys that the hub has written since the present list began. That list may be older.
 	written map[key]bool
 	// unsure has the writes that are under way, or that failed and may yet have been stored.
 	unsure map[key]*access.Copy
 }
 
-func newMirror() *mirror { return &mirror{objects: map[key]*held{}, unsure: map[key]*access.Copy{}} }
+func newMirror() *mirror {
+	return &mirror{objects: map[key]*held{}, reached: map[string]string{}, unsure: map[key]*access.Copy{}}
+}
 
 // get returns nil if the member has nothing under the key.
 func (m *mirror) get(k key) *held {
@@ -150,6 +154,7 @@ func (m *mirror) set(k key, h *held) error {
 func (m *mirror) observe(k key, h *held, deleted bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.reached[k.kind] = h.version
 	if old := m.objects[k]; old != nil && caches.Newer(old.version, h.version) {
 		return nil
 	}
@@ -166,21 +171,24 @@ func (m *mirror) beginList() {
 	m.written = map[key]bool{}
 }
 
-func (m *mirror) replace(kind string, listed map[key]*held) (err error) {
+// replace takes in a list, which it may change.
+func (m *mirror) replace(kind, version string, listed map[key]*held) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for k := range m.objects {
-		if k.kind == kind && !m.written[k] {
-			err = errors.Join(err, m.set(k, listed[k]))
+	size := 0
+	for k, h := range m.objects {
+		if k.kind != kind || m.written[k] && caches.Newer(h.version, version) {
+			listed[k] = h
 		}
 	}
-	for k, h := range listed {
-		if err == nil && !m.written[k] {
-			err = m.set(k, h)
-		}
+	for _, h := range listed {
+		size += h.size
 	}
-	m.written = nil
-	return err
+	if size > mirrorBudget {
+		return errTooMuch
+	}
+	m.objects, m.size, m.reached[kind], m.written = listed, size, version, nil
+	return nil
 }
 
 // writing notes that the member may hold c from now on.
@@ -206,7 +214,9 @@ func (m *mirror) answered(k key, was, h *held) error {
 		m.written[k] = true
 	}
 	// The watch may have been quicker, and have gone further.
-	if now := m.objects[k]; now != was && now != nil && (h == nil && (was == nil || now.uid != was.uid) || h != nil && caches.Newer(now.version, h.version)) {
+	now := m.objects[k]
+	hasSuccessor := h == nil && now != nil && (was == nil || now.uid != was.uid)
+	if hasSuccessor || h != nil && caches.Newer(m.reached[k.kind], h.version) {
 		return nil
 	}
 	return m.set(k, h)

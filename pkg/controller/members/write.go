@@ -116,8 +116,7 @@ func (l *link) refresh(ctx context.Context, k key) (err error) {
 	} else {
 		stored, err = c.Roster.AdminV1().Groups(c.Directory).Get(ctx, k.name, metav1.GetOptions{})
 	}
-	// A proxy's 404 says nothing about the copy.
-	if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
+	if apierrors.IsNotFound(err) {
 		return l.mirror.answered(k, was, nil)
 	}
 	if err != nil {

@@ -48,7 +48,7 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch class := response.StatusCode / 100; {
 	case kind == runtime.ContentTypeJSON && class != 3:
 		return response, nil
-	case class >= 4: // The status says enough.
+	case class >= 4 && response.StatusCode != http.StatusNotFound: // A proxy's 404 must not read as "it is gone".
 		response.Body.Close()
 		response.Body = http.NoBody
 		return response, nil

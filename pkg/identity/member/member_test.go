@@ -13,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubefake "k8s.io/client-go/kubernetes/fake"
@@ -58,6 +59,12 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	})
 	if err == nil || requests.Load() != 1 {
 		t.Errorf("%d requests, and %v", requests.Load(), err)
+	}
+}
+
+func TestAProxysNotFoundIsNoAnswer(t *testing.T) {
+	if err := list(t, http.NotFound); err == nil || apierrors.IsNotFound(err) {
+		t.Errorf("have %v", err)
 	}
 }
 
