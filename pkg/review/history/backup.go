@@ -57,11 +57,12 @@ func Import(ctx context.Context, core corev1client.CoreV1Interface, saved []Save
 		name, _ := ParsePageName(s.Name)
 		configMap, err := configMaps.Get(ctx, s.Name, metav1.GetOptions{})
 		absent := apierrors.IsNotFound(err)
-		if absent {
+		switch {
+		case absent:
 			configMap = &corev1.ConfigMap{}
-		} else if err != nil {
+		case err != nil:
 			return added, fmt.Errorf("restoring the history: %w", err)
-		} else if !written(name, s.Data).After(written(name, configMap.BinaryData[keyData])) {
+		case !written(name, s.Data).After(written(name, configMap.BinaryData[keyData])):
 			continue
 		}
 		switch fill(configMap, name, s.Data); {
