@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -72,6 +73,10 @@ func (o *reportOptions) run(ctx context.Context) error {
 		if err := checkNamespace(reviewer, namespace); namespace != "" && err != nil {
 			return err
 		}
+	}
+	if o.format == cli.FormatTable || o.format == formatHTML {
+		// These two keep their output until the end. They are also the quickest, so they trade time for memory.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
 	}
 	result := report.New(reviewer, clients.Config.Host, o.scope)
 	if o.scope.Home != "" && o.format != cli.FormatTable {
