@@ -1,7 +1,7 @@
 package report
 
 import (
-	"bufio"
+	"bytes"
 	"io"
 	"strings"
 
@@ -13,19 +13,24 @@ import (
 
 // WriteJSON writes the report as one JSON document.
 func (r *Report) WriteJSON(out io.Writer) error {
-	return r.encode(out, func(w *bufio.Writer, piece string) { w.WriteString(piece) })
+	return r.encode(out, func(w *bytes.Buffer, piece string) { w.WriteString(piece) })
 }
 
 // WriteYAML writes the same document as WriteJSON.
 func (r *Report) WriteYAML(out io.Writer) error { return r.encode(out, writeAsYAML) }
 
 // encode hands write the indented JSON, in pieces that hold whole values on their lines.
-func (r *Report) encode(out io.Writer, write func(*bufio.Writer, string)) error {
+func (r *Report) encode(out io.Writer, write func(*bytes.Buffer, string)) error {
 	head, err := indented(r, "")
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriterSize(out, 1<<16)
+	var buffer bytes.Buffer
+	send := func(piece string) error {
+		write(&buffer, piece)
+		_, err := buffer.WriteTo(out)
+		return err
+	}
 	// The head ends with an empty list of subjects, which the first subject opens.
 	const end = "]\n}"
 	before, after := strings.TrimSuffix(head, end)+"\n    ", head
@@ -34,11 +39,12 @@ func (r *Report) encode(out io.Writer, write func(*bufio.Writer, string)) error 
 		if err != nil {
 			return err
 		}
-		write(w, before+piece)
+		if err := send(before + piece); err != nil {
+			return err
+		}
 		before, after = ",\n    ", "\n  "+end
 	}
-	write(w, after+"\n")
-	return w.Flush() // It returns the first error of any write.
+	return send(after + "\n")
 }
 
 func indented[T any](value *T, prefix string) (string, error) {
@@ -52,7 +58,7 @@ var escapeForYAML = strings.NewReplacer("\ufeff", `\ufeff`, "\ufffe", `\ufffe`, 
 // writeAsYAML turns indented JSON into block YAML, line by line: it drops the brackets and commas, and puts
 // a dash before each item. Strings keep their quotes. A YAML library builds a tree first, and takes
 // many times as long. No list of a report holds a list, and no key needs quotes.
-func writeAsYAML(w *bufio.Writer, piece string) {
+func writeAsYAML(w *bytes.Buffer, piece string) {
 	if strings.Contains(piece, "\xef") {
 		piece = escapeForYAML.Replace(piece)
 	}
