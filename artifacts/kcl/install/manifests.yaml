@@ -164,7 +164,7 @@ spec:
   # An import's record, after and before. It decides whose row is whose, and what a sync takes away.
   - name: imported
     expression: >-
-      [object, oldObject].map(o, ['id', 'list', 'groups'].map(k, 'admin.kuberoster.io/imported-' + k).map(k,
+      [object, oldObject].map(o, ['id', 'list', 'groups', 'address'].map(k, 'admin.kuberoster.io/imported-' + k).map(k,
         has(o.metadata.annotations) && k in o.metadata.annotations ? string(o.metadata.annotations[k]) : ''))
   validations:
   - expression: "!variables.isNewRecord || variables.inDirectory"
@@ -265,11 +265,12 @@ spec:
     reason: Forbidden
   - expression: >-
       request.operation != 'UPDATE' || request.kind.kind != 'User' ||
-      variables.imported[0][0] == variables.imported[1][0] && variables.imported[1][1] in ['', variables.imported[0][1]] &&
+      variables.imported[0][0] == variables.imported[1][0] && variables.imported[0][3] == variables.imported[1][3] &&
+        variables.imported[1][1] in ['', variables.imported[0][1]] &&
         (!('groups' in variables.after) || variables.after.groups.all(g, has(g.expiresAt) ||
           g.name in variables.imported[0][2].split(',') || !(g.name in variables.imported[1][2].split(',')))) ||
       variables.mayBind
-    messageExpression: "'changing the employee ID, the list or the Groups that an import recorded' + variables.needed"
+    messageExpression: "'changing the employee ID, the address, the list or the Groups that an import recorded' + variables.needed"
     reason: Forbidden
   # The history names the author of a change from this annotation. Administrators may copy it, as a restore does.
   - expression: >-

@@ -84,7 +84,7 @@ func TestAHelpDeskEndsAccessButCannotRewriteTheRecord(t *testing.T) {
 		_, _, err := try(t, "username\nal\n", "-n", namespace, "--as=helpdesk")
 		return err
 	})
-	for _, change := range []string{"id=9", "id-", "list=other", "list-", "groups=ops", "groups-"} {
+	for _, change := range []string{"id=9", "id-", "address=desk@example.com", "list=other", "list-", "groups=ops", "groups-"} {
 		_, err := cluster.Kubectl(t.Context(), "", "annotate", "--overwrite", "--as=helpdesk", "-n", namespace, "ruser/desk", "admin.kuberoster.io/imported-"+change)
 		if err == nil || !strings.Contains(err.Error(), "that an import recorded") {
 			t.Errorf("%s gave %v", change, err)

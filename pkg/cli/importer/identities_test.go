@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -47,6 +48,35 @@ func TestIdentities(t *testing.T) {
 	for _, values := range [][]string{{"Google"}, {"entra:oid"}, {"entra:=ID"}, {"google="}, {"google", "google=sub"}} {
 		if _, err := people.ParseIdentitySources(values); err == nil {
 			t.Errorf("%q is accepted", values)
+		}
+	}
+}
+
+// Whoever may edit a profile must not steer someone's identity into another's User.
+func TestAProfileEmailEarnsNoIdentity(t *testing.T) {
+	const file = "email\njo@agency.example\n"
+	edited := jo("isAdmin: true, email: jo@agency.example")
+	plan := func(have, file string, rules Rules, options ReadOptions) *Plan {
+		rules.Now = now
+		return NewPlan(read(t, file, options), cluster(have), rules)
+	}
+	wantText(t, fmt.Sprint(plan(edited, file, Rules{}, identities("google")).Err()), "only its email")
+
+	// Nor may an import without identities turn that email into a record that a later one believes.
+	existing := cluster(edited).Users["jo"]
+	if b := read(t, file, ReadOptions{}); (Rules{}).mergeUser(existing, b.Users[0], &b.Report).Annotations[AnnotationAddress] != "" {
+		t.Error("the edited email was recorded")
+	}
+
+	for name, allowed := range map[string]*Plan{
+		"no identity":      plan(edited, file, Rules{}, ReadOptions{}),
+		"adopted":          plan(edited, file, Rules{Adopt: true}, identities("google")),
+		"a username":       plan(edited, "username,email\njo,jo@agency.example\n", Rules{}, identities("google")),
+		"the record":       plan(fixture("imported.yaml"), "email\njo@corp.example.com\n", Rules{}, identities("google")),
+		"it has it anyway": plan(jo("email: jo@agency.example, identities: [{name: google, provider: google, email: jo@agency.example}]"), file, Rules{}, identities("google")),
+	} {
+		if err := allowed.Err(); err != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -40,7 +40,8 @@ type Rules struct {
 
 // mergeUser returns the User that the entry makes of the existing one, which is nil if there is none.
 func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch.Report) *adminv1.User {
-	user := existing.DeepCopy()
+	user, profile := existing.DeepCopy(), entry
+	profile.Identities = nil
 	switch {
 	case existing == nil:
 		user = &adminv1.User{TypeMeta: typeMeta("User"), ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: entry.Name}}
@@ -49,6 +50,9 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 		}
 	case existing.DeletionTimestamp != nil:
 		report.Refusef(entry.Where, "the User %s is being deleted; import again once it has gone", entry.Name)
+	case !r.Adopt && !r.samePerson(existing, entry) && r.samePerson(existing, profile):
+		report.Refusef(entry.Where, "this row could then sign in as the User %s, but only its email says that they are the same, and a help desk can edit that; "+
+			"check it, and pass --adopt", entry.Name)
 	case !r.Adopt && !r.samePerson(existing, entry):
 		report.Refusef(entry.Where, "the User %s (%s) exists and may be someone else; use another name, or pass --adopt if they are the same",
 			entry.Name, strings.TrimSpace(cmp.Or(existing.Spec.Email, "no email")+" "+existing.Annotations[AnnotationID]))
@@ -63,7 +67,8 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 	}
 	spec.Email = cmp.Or(entry.Email, spec.Email, entry.Address)
 	spec.Tel = cmp.Or(entry.Tel, spec.Tel)
-	if entry.Address != "" {
+	// The record is believed over the email, so the email alone must not make one.
+	if entry.Address != "" && (existing == nil || r.Adopt || entry.ID != "") {
 		metav1.SetMetaDataAnnotation(&user.ObjectMeta, AnnotationAddress, entry.Address)
 	}
 	if entry.ID != "" && batch.IDKey(entry.ID) != idOf(user) {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -63,9 +64,20 @@ func addressesOf(user *adminv1.User) [2]string {
 	return [2]string{strings.ToLower(user.Spec.Email), user.Annotations[AnnotationAddress]}
 }
 
-// sharesAddress reports whether the row has an address that the User is known by.
+// bringsIdentity reports whether the row would let another account sign in as the User.
+func bringsIdentity(user *adminv1.User, entry batch.User) bool {
+	return slices.ContainsFunc(entry.Identities, func(identity adminv1.Identity) bool {
+		return !slices.ContainsFunc(user.Spec.Identities, func(old adminv1.Identity) bool { return reflect.DeepEqual(old, identity) })
+	})
+}
+
+// sharesAddress reports whether the row has an address that the User is known by. A help desk can edit
+// the email, so that is not enough for a row that brings an identity.
 func sharesAddress(user *adminv1.User, entry batch.User) bool {
 	known := addressesOf(user)
+	if bringsIdentity(user, entry) {
+		known[0] = ""
+	}
 	return entry.Address != "" && slices.Contains(known[:], entry.Address) ||
 		entry.Email != "" && slices.Contains(known[:], strings.ToLower(entry.Email))
 }
