@@ -105,9 +105,7 @@ func TestStoredWays(t *testing.T) {
 		"ways": {Passkeys: 1, Providers: []string{"github"}}, "credential": {Password: true, Code: true}, "invite": {Invited: true},
 	} {
 		secret := fixture(t, name)
-		for key := range secret.Data {
-			secret.Data[key] = nil
-		}
+		secret.Data = credential.Redacted(secret)
 		if diff := cmp.Diff(want, credential.WaysOf(secret)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
@@ -126,6 +124,7 @@ func TestAWriteKeepsWhatItDoesNotKnow(t *testing.T) {
 
 	want := secret.DeepCopy()
 	want.Data["passwordHash"] = []byte("hash")
+	delete(want.Data, "totpSeed")
 	want.Data["link.github"] = []byte(`{"issuer":"https://github.com","later":[1],"name":"renamed","subject":"583231"}`)
 	if diff := cmp.Diff(want, c.Secret(alice)); diff != "" {
 		t.Error(diff)
@@ -145,5 +144,21 @@ func TestRestoredUnderANewUID(t *testing.T) {
 	logintest.Must(t, err)
 	if _, err := credential.FromSecret(secret, successor.UID); err != nil || !cmp.Equal(secret.Data, old.Data) || !cmp.Equal(secret.Labels, old.Labels) {
 		t.Errorf("have %+v, %v", secret, err)
+	}
+}
+
+// The first release's invite replaces any credential that has neither of these keys.
+func TestEveryWayLooksEnrolledToTheFirstRelease(t *testing.T) {
+	account := map[string]credential.Account{"sso": {Subject: "1"}}
+	for _, state := range []credential.State{{Passkeys: map[string]credential.Passkey{"a": {}}}, {Links: account}, {Ties: account}} {
+		secret := (&credential.Credential{State: state}).Secret(alice)
+		if len(secret.Data["passwordHash"]) == 0 && len(secret.Data["totpSeed"]) == 0 {
+			t.Errorf("%+v would be erased", state)
+		}
+		c, err := credential.FromSecret(secret, alice.UID)
+		logintest.Must(t, err)
+		if ways := credential.WaysOf(secret); !cmp.Equal(c.State, state) || ways.Code || ways.Password {
+			t.Errorf("%+v came back as %+v, with %+v", state, c.State, ways)
+		}
 	}
 }

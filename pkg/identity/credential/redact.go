@@ -16,7 +16,7 @@ func Redacted(secret *corev1.Secret) map[string][]byte {
 	kept := map[string][]byte{}
 	for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
 		entry := strings.HasPrefix(key, prefixLink) || strings.HasPrefix(key, prefixPasskey)
-		if key == keyInviteHash || key == keyPasswordHash || key == keySeed || entry && len(kept) < mostKeys {
+		if key == keyInviteHash || key == keyPasswordHash || key == keySeed && hasSeed(secret) || entry && len(kept) < mostKeys {
 			kept[key] = nil
 		}
 	}

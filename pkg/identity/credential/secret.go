@@ -37,6 +37,10 @@ const (
 	keyLastFailure    = "lastFailureAt"
 	keyLastChallenge  = "lastChallengeAt"
 
+	// noSeed is under keySeed if there are only passkeys, links or ties. A program that knows none of those
+	// would otherwise take the person for a newcomer, and an invite would erase them. No code matches it.
+	noSeed = "none"
+
 	// Each passkey, link and tie is a JSON object under a key of its own.
 	prefixPasskey = "passkey."
 	prefixLink    = "link."
@@ -77,12 +81,17 @@ type Ways struct {
 	Providers []string
 }
 
-// WaysOf looks only at the names of a credential's keys, so their values may have been dropped.
+func hasSeed(secret *corev1.Secret) bool {
+	seed, present := secret.Data[keySeed]
+	return present && string(seed) != noSeed
+}
+
+// WaysOf also reads a credential whose data is Redacted.
 func WaysOf(secret *corev1.Secret) Ways {
 	var ways Ways
 	_, ways.Invited = secret.Data[keyInviteHash]
 	_, ways.Password = secret.Data[keyPasswordHash]
-	_, ways.Code = secret.Data[keySeed]
+	ways.Code = hasSeed(secret)
 	for key := range secret.Data {
 		if provider, ok := strings.CutPrefix(key, prefixLink); ok {
 			ways.Providers = append(ways.Providers, provider)
@@ -123,6 +132,9 @@ func FromSecret(secret *corev1.Secret, user types.UID) (*Credential, error) {
 		Links:          readEntries[Account](secret.Data, prefixLink, &damaged),
 		Ties:           readEntries[Account](secret.Data, prefixTie, &damaged),
 	}}
+	if !hasSeed(secret) {
+		c.Seed = ""
+	}
 	if damaged || owner == "" || owner != user || secret.Type != SecretType || secret.DeletionTimestamp != nil {
 		return nil, fmt.Errorf("the Secret %s/%s %w", secret.Namespace, secret.Name, ErrUnusable)
 	}
@@ -157,7 +169,7 @@ func (c *Credential) Secret(user *adminv1.User) *corev1.Secret {
 	set(keyInviteExpires, c.Invited(), c.InviteExpires.UTC().Format(time.RFC3339))
 	set(keyInviteOptional, c.Invited() && c.InviteOptional, "true")
 	set(keyPasswordHash, c.PasswordHash != "", c.PasswordHash)
-	set(keySeed, c.Seed != "", c.Seed)
+	set(keySeed, c.Seed != "" || c.PasswordHash == "" && len(c.Passkeys)+len(c.Links)+len(c.Ties) > 0, cmp.Or(c.Seed, noSeed))
 	set(keyLastStep, c.Seed != "", strconv.FormatUint(c.LastStep, 10))
 	set(keyFailures, c.Failures > 0, strconv.FormatUint(c.Failures, 10))
 	set(keyLastFailure, c.Failures > 0, c.LastFailure.UTC().Format(time.RFC3339))
