@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -124,7 +125,8 @@ func (p *Provider) person(ctx context.Context, tokens *oauth2.Token, nonce strin
 		// The standard lets a provider keep the email out of the token.
 		info, err := p.userInfo(ctx, tokens)
 		if err != nil {
-			proof.EmailsUnknown = unavailable(err)
+			// The error has the provider's own words, which may quote the token.
+			proof.EmailsUnknown = unavailable(errors.New(strings.ReplaceAll(err.Error(), tokens.AccessToken, "TOKEN")))
 		} else if info.Subject == proof.Subject && info.Email != "" {
 			email, verified = info.Email, fmt.Sprint(info.EmailVerified)
 		}

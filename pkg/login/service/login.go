@@ -75,6 +75,13 @@ func (s *Service) start(ctx context.Context, caller *Caller, p *person, wayID, d
 	if err := login.create(ctx, caller.Origin, device, useTicket, ttl); err != nil {
 		return nil, err
 	}
+	// A reset lists sessions after it has written, so it may have missed this one. A password or a passkey
+	// never comes back after that, but an account at a provider can, and would bring the session with it.
+	if way.Provider != nil {
+		if _, err := s.Resume(ctx, caller, login.Ticket()); err != nil {
+			return nil, s.discard(ctx, login.session, err)
+		}
+	}
 	caller.session, caller.way = login.session.ID, way.ID
 	return login, nil
 }

@@ -127,6 +127,8 @@ func (s *Service) SignInWithPasskey(ctx context.Context, caller *Caller, answer,
 	id := credential.PasskeyID(parsed.RawID)
 	var p *person
 	err = s.addresses.attempt(ctx, caller.Address, func() (err error) {
+		// A handle derives from a name, so the time of a refusal would tell who has an account.
+		defer func(answerAt time.Time) { delayDenial(err, answerAt) }(time.Now().Add(failureTime))
 		if p, err = s.passkeyHolder(ctx, caller, parsed.Response.UserHandle, id); err != nil {
 			return err
 		}

@@ -19,6 +19,12 @@ import (
 // API server, which would tell a real name from another, and a half-right guess from a wrong one.
 const failureTime = 500 * time.Millisecond
 
+func delayDenial(err error, until time.Time) {
+	if err != nil && Public(err).Kind == protocol.Denied {
+		time.Sleep(time.Until(until))
+	}
+}
+
 // maxLookUps keeps a flood of guesses from crowding renewals out of the API server.
 const maxLookUps = 4
 

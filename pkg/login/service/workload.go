@@ -53,11 +53,7 @@ func (s *Service) SignInJob(ctx context.Context, caller *Caller, request protoco
 // same time: anyone can get a true token from a public CI service, and must learn nothing with it.
 func (s *Service) admitJob(ctx context.Context, caller *Caller, request protocol.JobSignIn, start func(context.Context, *Login, string) error) (err error) {
 	answerAt := time.Now().Add(failureTime)
-	defer func() {
-		if err != nil && Public(err).Kind == protocol.Denied {
-			time.Sleep(time.Until(answerAt))
-		}
-	}()
+	defer func() { delayDenial(err, answerAt) }()
 	proof, err := provider.VerifyJob(ctx, s.options.Providers, strings.TrimSpace(request.Token), s.options.URL)
 	if errors.Is(err, provider.ErrUnavailable) {
 		return fmt.Errorf("%w: %w", Refuse(protocol.Unavailable, "ProviderUnavailable", "the token's issuer cannot be reached; try again"), err)
