@@ -92,6 +92,22 @@ func (p *Plan) holder(candidates []*adminv1.User, row batch.User, listKnown bool
 	return nil
 }
 
+// checkNamesakes finds rows that have only a username in common with someone from outside the file's list.
+// The staff and an agency may each have a sam, and the row would take the other's access with the name.
+func (p *Plan) checkNamesakes(rows []batch.User, existing Existing) {
+	for _, row := range rows {
+		user := existing.Users[row.Name]
+		switch {
+		case user == nil, p.rules.Adopt, listOf(user) == p.rules.List:
+		case row.Address != "", row.ID != "" && idOf(user) != "": // samePerson has more than the name to go by.
+		case row.Email == "", user.Spec.Email == "", strings.EqualFold(row.Email, user.Spec.Email):
+		case listOf(user) != "" || len(row.Identities) > 0:
+			p.Refusef(row.Where, "the User %s has another email (%s) and is not on this list, so may be someone else; use another name, or pass --adopt if they are the same",
+				user.Name, user.Spec.Email)
+		}
+	}
+}
+
 // checkSecondAccounts finds people whose row gives them a new name, though they have a User already.
 // A new account would get round a suspension, or be suspended in the real one's place.
 func (p *Plan) checkSecondAccounts(rows []batch.User, existing Existing) {

@@ -93,6 +93,7 @@ func NewPlan(b *batch.Batch, existing Existing, rules Rules) *Plan {
 		p.checkSecondAccounts(rows, existing)
 	}
 	if tracked {
+		p.checkNamesakes(rows, existing)
 		p.planAbsent(rows, existing)
 	}
 	return p

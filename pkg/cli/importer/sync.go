@@ -91,7 +91,11 @@ func (r Rules) mergeMemberships(user *adminv1.User, entry batch.User, isNew bool
 		if r.Sync && r.hasGroups {
 			// One with an end was not the list's doing, and goes by itself.
 			user.Spec.Groups = slices.DeleteFunc(user.Spec.Groups, func(m adminv1.Membership) bool {
-				return m.ExpiresAt == nil && slices.Contains(given, m.Name) && !slices.Contains(groups, m.Name)
+				dropped := slices.Contains(given, m.Name) && !slices.Contains(groups, m.Name)
+				if dropped && m.ExpiresAt != nil && !access.Ended(m.ExpiresAt, r.Now) {
+					report.Notef(entry.Name, "keeps the membership of %s until %s, an end that someone has set", m.Name, endText(m.ExpiresAt))
+				}
+				return dropped && m.ExpiresAt == nil
 			})
 			given = nil
 		} else if r.Sync && len(given) > 0 {
@@ -115,10 +119,14 @@ func (p *Plan) planAbsent(rows []batch.User, existing Existing) {
 		present.Insert(row.Name)
 	}
 	list := p.rules.List
-	var absent, unlisted []string
+	var absent, unlisted, bots []string
 	for _, user := range existing.sorted {
 		switch {
-		case present.Has(user.Name) || user.DeletionTimestamp != nil || isBot(user):
+		case present.Has(user.Name) || user.DeletionTimestamp != nil:
+		case isBot(user):
+			if listOf(user) == list && !p.inactive(user) {
+				bots = append(bots, user.Name)
+			}
 		case listOf(user) == list && p.rules.Sync:
 			c := newChange(user, &p.Report, func(before *adminv1.User, _ *batch.Report) *adminv1.User {
 				after := before.DeepCopy()
@@ -132,13 +140,16 @@ func (p *Plan) planAbsent(rows []batch.User, existing Existing) {
 		case p.inactive(user):
 		case listOf(user) == list:
 			absent = append(absent, user.Name)
-		case listOf(user) == "" && p.rules.Sync:
+		case listOf(user) == "" && p.rules.Sync && !strings.HasPrefix(user.Annotations[AnnotationOrigin], "rbac-manager/"):
 			unlisted = append(unlisted, user.Name)
 		}
 	}
 	where := fmt.Sprintf("the list %q", list)
 	if len(absent) > 0 {
 		p.Notef(where, "%d not in the file, and still active: %s. --sync suspends them", len(absent), batch.Few(absent))
+	}
+	if len(bots) > 0 {
+		p.Notef(where, "%d not in the file, and left active as bots: %s. Suspend any that is a person", len(bots), batch.Few(bots))
 	}
 	if len(unlisted) > 0 {
 		p.Notef(where, "%d not in the file and on no list, so left active: %s", len(unlisted), batch.Few(unlisted))
@@ -148,9 +159,10 @@ func (p *Plan) planAbsent(rows []batch.User, existing Existing) {
 	}
 }
 
-// isBot reports whether the User is for a program, which no list of people speaks for.
+// isBot reports whether the User is for a program, which no list of people speaks for. It goes by
+// fields that need bind, or a help desk could keep a leaver from a sync.
 func isBot(user *adminv1.User) bool {
-	return user.Spec.KubeconfigSecret != nil || access.HasWorkloadIdentity(user) || strings.HasPrefix(user.Annotations[AnnotationOrigin], "rbac-manager/")
+	return user.Spec.KubeconfigSecret != nil || access.HasWorkloadIdentity(user)
 }
 
 // checkLeavers refuses a sync that looks like an export which was filtered or cut off.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -160,4 +161,35 @@ func TestAnIDNeverMixesUpTwoPeople(t *testing.T) {
 	if plan := d.plan(start+"3.0,cyril\n", named("staff", true)); slices.Contains(plan.NewNames(), "cyril") {
 		t.Error("a new name got a second account")
 	}
+	d.store(start+"3,cy\nTBD,di\n", named("staff", true))
+	d.want(start+"3,cy\nTBD,ed\n", named("staff", true), "di: isActive true -> false")
+}
+
+func TestANamesakeOnAnotherListTakesNobodyOver(t *testing.T) {
+	d := newDirectory(t, "{metadata: {name: boss}, spec: {isAdmin: true, email: boss@corp.example}}")
+	const staff = "username,email\nsam,sam@corp.example\nal,al@corp.example\nbo,bo@corp.example\n"
+	const agency = "username,email\nsam,sam@agency.example\ncy,cy@agency.example\ndi,di@agency.example\n"
+	d.store(staff, named("staff", true))
+	for _, sync := range []bool{false, true} {
+		d.refuses(agency, named("agency", sync), "the User sam has another email", "--adopt")
+	}
+	file := read(t, "username,email\nboss,boss@agency.example\n", identities("google"))
+	wantText(t, fmt.Sprint(NewPlan(file, d.Existing, Rules{Now: now}).Err()), "the User boss has another email")
+
+	d.want(strings.Replace(staff, "sam@", "sam.day@", 1), named("march", true), `sam: email "sam@corp.example" -> "sam.day@corp.example"`)
+	d.want(agency, Rules{List: "agency", Sync: true, Adopt: true}, `sam: email "sam.day@corp.example" -> "sam@agency.example"; list "staff" -> "agency"`)
+}
+
+func TestNobodyEscapesASyncUnmentioned(t *testing.T) {
+	d := newDirectory(t)
+	d.store(header+rows("p", 20), named("staff", true))
+	// Neither the annotation nor the end needs bind.
+	d.Users["p20"].Annotations[AnnotationOrigin] = "rbac-manager/any"
+	d.Users["p1"].Spec.Groups[0].ExpiresAt = &metav1.Time{Time: now.AddDate(100, 0, 0)}
+	d.Users["p19"].Spec.KubeconfigSecret = &adminv1.KubeconfigSecret{Name: "p19"}
+	plan := d.plan(header+strings.Replace(rows("p", 18), "p1@example.com,web", "p1@example.com,", 1), named("staff", true))
+	if last := plan.users[len(plan.users)-1].after; last.Name != "p20" || !plan.inactive(last) {
+		t.Error("p20 stays active")
+	}
+	wantText(t, strings.Join(plan.Notices(), "\n"), "left active as bots: p19", "keeps the membership of web until")
 }

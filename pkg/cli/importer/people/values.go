@@ -30,6 +30,7 @@ const maxID = 128
 var (
 	formulaErrors = sets.New("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
 	placeholders  = sets.New("-", "–", "—", "n/a", "null")
+	noID          = sets.New("tbd", "tba", "tbc", "pending", "none", "na", "unknown", "?")
 	lineBreaks    = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ", "\t", " ", "\u00a0", " ")
 	// guarded is text that was kept from being taken for a number or a formula: ="0044" or '+44.
 	guarded    = regexp.MustCompile(`^(?:="([^"]*)"|'([-=+@].*))$`)
@@ -79,6 +80,10 @@ func unlist(cell string, f field) string {
 
 // parseID takes any text but a number that has lost digits.
 func parseID(text string) (string, error) {
+	// The next hire who has no ID yet would be taken for this one.
+	if noID.Has(strings.ToLower(text)) {
+		return "", nil
+	}
 	if len(text) > maxID {
 		return "", fmt.Errorf("%.80q is too long for an ID", text)
 	}
