@@ -35,8 +35,8 @@ func newRestore(env *cli.Env) *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Bring a backup into a cluster",
 		Long: "Bring a backup into a cluster where Roster is installed. FILE may be - for standard input.\n" +
-			"It adds what is missing and overwrites nothing, except that it suspends those whom the backup has as\n" +
-			"suspended. It is safe to run again after an interruption.",
+			"It adds what is missing and overwrites nothing, except that a User gets the backup's suspension or\n" +
+			"earlier end. It is safe to run again after an interruption.",
 		Example: "  kubectl roster restore roster-backup.json --dry-run\n  kubectl roster restore roster-backup.json",
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {

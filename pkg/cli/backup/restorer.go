@@ -125,30 +125,70 @@ func (r *restorer) user(ctx context.Context, document *edit.Document) ([]string,
 	if err != nil {
 		return done, err
 	}
-	// Git may have brought the User back first, as it was before a suspension. The plugin's usual manager
-	// makes the change, so that a second restore does not take it for an unfinished one.
-	if !ptr.Deref(saved.Spec.IsActive, true) && ptr.Deref(user.Spec.IsActive, true) {
-		suspender := *r.editor
-		suspender.Manager = ""
-		if _, err := suspender.Suspend(ctx, user); err != nil {
-			return done, err
-		}
-		done = append(done, "suspended")
+	ended, err := r.keepEnd(ctx, &saved.Spec, user)
+	if done = append(done, ended...); err != nil || user.Namespace != r.directory {
+		return done, err
 	}
 
 	data := r.file.Credentials[user.Name]
-	if data == nil || user.Namespace != r.directory || r.secrets.Has(credential.SecretName(user.UID)) {
-		return done, nil
+	if r.secrets.Has(credential.SecretName(user.UID)) {
+		data = nil
 	}
-	if !samePerson(&saved.Spec, &user.Spec) {
+	if (data != nil || r.getsPassword(user)) && !samePerson(&saved.Spec, &user.Spec) {
 		return done, errors.New("its email or nickname is not the backup's, so it may be someone else and was given no way to sign in; " +
-			"invite it, or make the profile match with kubectl roster set")
+			"invite it or declare another password, or make the profile match with kubectl roster set")
+	}
+	if data == nil {
+		return done, nil
 	}
 	what, err := r.credential(ctx, user, data)
 	if err != nil {
 		return done, err
 	}
 	return append(done, what), nil
+}
+
+// keepEnd gives a User the backup's suspension, or its earlier end. Git may have brought the User back
+// first, as it was before someone ended it by hand.
+func (r *restorer) keepEnd(ctx context.Context, saved *adminv1.UserSpec, user *adminv1.User) (done []string, err error) {
+	// The plugin's usual manager makes the change, so that a second restore does not take it for an unfinished one.
+	editor := *r.editor
+	editor.Manager = ""
+	suspends := !ptr.Deref(saved.IsActive, true) && ptr.Deref(user.Spec.IsActive, true)
+	shortens := func(user *adminv1.User) bool {
+		return saved.ExpiresAt != nil && (user.Spec.ExpiresAt == nil || saved.ExpiresAt.Before(user.Spec.ExpiresAt))
+	}
+	if suspends {
+		done = append(done, "suspended")
+	}
+	if shortens(user) {
+		done = append(done, "given the backup's earlier end")
+	}
+	if done == nil {
+		return nil, nil
+	}
+	_, err = editor.Deactivate(ctx, user, func(user *adminv1.User) error {
+		if suspends {
+			edit.SetActive(user, false)
+		}
+		if shortens(user) {
+			user.Spec.ExpiresAt = saved.ExpiresAt
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return done, nil
+}
+
+// getsPassword reports whether the User's declared password is one that this restore would bring back.
+func (r *restorer) getsPassword(user *adminv1.User) bool {
+	if user.Spec.Password == nil {
+		return false
+	}
+	ref := user.Spec.Password.SecretKeyRef
+	return r.file.Passwords[ref.Name][ref.Key] != nil && !r.secrets.Has(ref.Name)
 }
 
 func samePerson(a, b *adminv1.UserSpec) bool {
