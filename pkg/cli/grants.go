@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,25 +19,13 @@ func Role(grant *adminv1.Grant) string {
 
 // Where writes a grant's places as they are written, with no glob or selector worked out.
 func Where(grant *adminv1.Grant) string {
-	selector := grant.NamespaceSelector
 	switch {
 	case grant.ClusterWide:
 		return ClusterWide
-	case selector == nil:
-		return strings.Join(grant.Namespaces, ",")
+	case grant.NamespaceSelector != nil:
+		return "labels " + access.PatternOf(grant)
 	}
-	var terms []string
-	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-		terms = append(terms, key+"="+string(selector.MatchLabels[key]))
-	}
-	for _, term := range selector.MatchExpressions {
-		words := []string{term.Key, string(term.Operator)}
-		for _, value := range term.Values {
-			words = append(words, string(value))
-		}
-		terms = append(terms, strings.Join(words, " "))
-	}
-	return "labels " + strings.Join(terms, ", ")
+	return strings.Join(grant.Namespaces, ",")
 }
 
 // Until writes an end, where zero means never.
