@@ -37,6 +37,9 @@ const (
 	keyWay         = "way"
 )
 
+// FinalizerLeeway is how long the API server honours tokens after a delete that a finalizer holds up.
+const FinalizerLeeway = time.Minute
+
 // LifetimeKeys are the keys of a session's Secret that decide when it goes.
 func LifetimeKeys() []string { return []string{keyUser, keyOrigin, keyExpires} }
 
@@ -77,6 +80,8 @@ type Session struct {
 	User       string
 	AccountUID types.UID
 	Created    time.Time
+	// HeldUntil is when its tokens stop working, if it was deleted and a finalizer holds it. Otherwise it is zero.
+	HeldUntil time.Time
 
 	secretUID       types.UID
 	resourceVersion string
@@ -104,6 +109,10 @@ func FromSecret(secret *corev1.Secret) *Session {
 	if err != nil || secret.DeletionTimestamp != nil {
 		expires = time.Time{}
 	}
+	var heldUntil time.Time
+	if secret.DeletionTimestamp != nil {
+		heldUntil = secret.DeletionTimestamp.Add(FinalizerLeeway)
+	}
 	return &Session{
 		Details: Details{
 			Origin:      Origin(secret.Data[keyOrigin]),
@@ -118,6 +127,7 @@ func FromSecret(secret *corev1.Secret) *Session {
 		User:            string(secret.Data[keyUser]),
 		AccountUID:      types.UID(secret.Labels[LabelAccountUID]),
 		Created:         secret.CreationTimestamp.Time,
+		HeldUntil:       heldUntil,
 		secretUID:       secret.UID,
 		resourceVersion: secret.ResourceVersion,
 	}

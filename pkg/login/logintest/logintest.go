@@ -3,6 +3,7 @@
 package logintest
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -123,6 +124,12 @@ func (c *Cluster) react(action clienttesting.Action) (bool, runtime.Object, erro
 			return true, nil, apierrors.NewConflict(action.Resource.GroupResource(), object.GetName(), nil)
 		}
 		object.SetResourceVersion(strconv.Itoa(c.version))
+	case clienttesting.DeleteActionImpl:
+		stored, _ := c.tracker.Get(action.Resource, action.Namespace, action.Name) // The delete reports what is missing.
+		if object, ok := stored.(metav1.Object); ok && len(object.GetFinalizers()) > 0 {
+			object.SetDeletionTimestamp(cmp.Or(object.GetDeletionTimestamp(), new(metav1.Now())))
+			return true, nil, c.tracker.Update(action.Resource, stored, action.Namespace)
+		}
 	}
 	return clienttesting.ObjectReaction(c.tracker)(action)
 }

@@ -171,5 +171,5 @@ func (l *Login) Ticket() string { return l.session.ID + "." + l.secret }
 func (l *Login) SignOut(ctx context.Context) error {
 	ctx, cancel := detach(ctx)
 	defer cancel()
-	return l.service.sessions.Delete(ctx, l.session)
+	return l.service.end(ctx, l.session)
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kuberoster/roster/pkg/identity/credential"
 	"github.com/kuberoster/roster/pkg/identity/password"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
@@ -48,7 +50,15 @@ func (l *Login) ChangePassword(ctx context.Context, request protocol.PasswordCha
 	defer cancel()
 	var next *Login
 	l.caller.subject = l.session.ID
+	var left []*session.Session
 	if err = s.sessions.DeleteAll(ctx, p.account); err == nil {
+		left, err = s.sessions.List(ctx, p.account)
+	}
+	if slices.ContainsFunc(left, held) {
+		return nil, Refuse(protocol.Unavailable, "SessionHeld",
+			"your password has changed, but a finalizer keeps your old sessions' tokens working for about a minute; sign in with the new one")
+	}
+	if err == nil {
 		next, err = s.start(ctx, l.caller, p, "", l.session.Device)
 	}
 	if err != nil {

@@ -66,5 +66,22 @@ func (l *Login) EndSession(ctx context.Context, id string) error {
 		return err
 	}
 	l.caller.subject = found.ID
-	return l.service.sessions.Delete(ctx, found)
+	return l.service.end(ctx, found)
 }
+
+// end deletes a session at its holder's wish, and fails unless its tokens have ended with it.
+func (s *Service) end(ctx context.Context, found *session.Session) error {
+	if err := s.sessions.Delete(ctx, found); err != nil {
+		return err
+	}
+	left, err := s.sessions.Get(ctx, found.Namespace, found.ID)
+	switch {
+	case errors.Is(err, session.ErrNotFound):
+		return nil
+	case err == nil && held(left):
+		return Refuse(protocol.Unavailable, "SessionHeld", "a finalizer holds the session's Secret, so it will take about a minute to end")
+	}
+	return err
+}
+
+func held(s *session.Session) bool { return time.Now().Before(s.HeldUntil) }
