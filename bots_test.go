@@ -135,6 +135,22 @@ func TestAKubeconfigFollowsTheAddressOnlyAtStartUp(t *testing.T) {
 	})
 }
 
+func TestWithoutThePolicyATokenIsRenewedButNotLengthened(t *testing.T) {
+	test(t, func(f *fixture) {
+		f.withBot()
+		first, _ := f.kubeconfig()
+		must(f.t, f.kube.Tracker().Delete(policiesResource, "", admission.Name))
+		f.wait(31 * time.Minute)
+		if second, _ := f.kubeconfig(); second == first {
+			f.t.Fatal("the token was not renewed")
+		}
+		f.editUser("ci", func(u *adminv1.User) { u.Spec.KubeconfigSecret.ExpirationSeconds = 365 * 86400 })
+		f.wait(time.Minute)
+		f.expectKubeconfig(adminv1.ReasonPolicyMissing)
+		f.expectSessions(2)
+	})
+}
+
 func TestWhyABotGetsNoKubeconfig(t *testing.T) {
 	for reason, prepare := range map[string]func(*fixture){
 		"SecretConflict": func(f *fixture) {

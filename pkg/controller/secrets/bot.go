@@ -145,7 +145,7 @@ func waiting(reason string, cause error) (bot, error) {
 func (c *Controller) replace(ctx context.Context, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
 	secret, err := c.clients.Kube.CoreV1().Secrets(user.Namespace).Get(ctx, user.Spec.KubeconfigSecret.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return c.issueFirst(ctx, user, sa, now)
+		return c.issueVerified(ctx, nil, user, sa, now)
 	}
 	if err != nil {
 		return bot{}, fmt.Errorf("reading the Secret: %w", err)
@@ -159,14 +159,19 @@ func (c *Controller) replace(ctx context.Context, user *adminv1.User, sa *corev1
 		return bot{}, errors.Join(queue.ErrRetry, c.delete(ctx, secret, "its User is gone"))
 	}
 	// What the cache has not seen yet may be a good kubeconfig.
-	if cached := caches.Get(c.caches.Secrets, cache.MetaObjectToName(secret)); cached != nil && cached.ResourceVersion != secret.ResourceVersion {
+	cached := caches.Get(c.caches.Secrets, cache.MetaObjectToName(secret))
+	if cached != nil && cached.ResourceVersion != secret.ResourceVersion {
 		return bot{}, queue.ErrRetry
+	}
+	if !c.intact(cached, user) {
+		return c.issueVerified(ctx, secret, user, sa, now)
 	}
 	return c.issue(ctx, secret, user, sa, now)
 }
 
-// issueFirst adds access, so the admission policy must have been in force when the User asked for it.
-func (c *Controller) issueFirst(ctx context.Context, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
+// issueVerified is for all but a plain renewal. A first or longer token adds access, so the admission
+// policy must have been in force when the User asked for it.
+func (c *Controller) issueVerified(ctx context.Context, previous *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (bot, error) {
 	view := c.caches.View()
 	if _, err := view.Guard(); err != nil {
 		return waiting(adminv1.ReasonPolicyMissing, err)
@@ -174,17 +179,22 @@ func (c *Controller) issueFirst(ctx context.Context, user *adminv1.User, sa *cor
 	if _, err := view.Verify(ctx, access.Target{}, []caches.Holder{{User: user}}); err != nil {
 		return bot{}, err
 	}
-	return c.issue(ctx, nil, user, sa, now)
+	return c.issue(ctx, previous, user, sa, now)
+}
+
+// intact reports whether a cached Secret is as it was issued, and for the lifetime that the User asks for.
+func (c *Controller) intact(secret *corev1.Secret, user *adminv1.User) bool {
+	return secret != nil && secret.Annotations[adminv1.AnnotationDigest] == digest(c.clusterOf(secret), user, secret.Data[caches.ConfigDigestKey])
+}
+
+func (c *Controller) clusterOf(secret *corev1.Secret) string {
+	return cmp.Or(secret.Annotations[adminv1.AnnotationCluster], c.address.Cluster.Name())
 }
 
 // renewal reports whether the Secret holds a token that is good for now, and when to replace it: half
 // way through the life that the server gave it, unless it lasts as long as the User does.
 func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *corev1.ServiceAccount, now time.Time) (time.Time, bool) {
-	if secret == nil {
-		return time.Time{}, false
-	}
-	cluster := cmp.Or(secret.Annotations[adminv1.AnnotationCluster], c.address.Cluster.Name())
-	if secret.Annotations[adminv1.AnnotationDigest] != digest(cluster, user, secret.Data[caches.ConfigDigestKey]) {
+	if !c.intact(secret, user) {
 		return time.Time{}, false
 	}
 	stored := caches.Get(c.caches.Secrets, cache.NewObjectName(user.Namespace, secret.Annotations[adminv1.AnnotationSession]))
@@ -196,7 +206,7 @@ func (c *Controller) renewal(secret *corev1.Secret, user *adminv1.User, sa *core
 		return time.Time{}, false
 	}
 	// One for another address that is newer than this controller comes from a second one. Replacing it would never end.
-	if c.address.Unknown == nil && cluster != c.address.Cluster.Name() && s.Created.Before(c.started) {
+	if c.address.Unknown == nil && c.clusterOf(secret) != c.address.Cluster.Name() && s.Created.Before(c.started) {
 		return time.Time{}, false
 	}
 	if access.Ended(user.Spec.ExpiresAt, s.Expires.Add(time.Second)) {
