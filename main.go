@@ -194,8 +194,8 @@ func (p *process) keepWorking(ctx context.Context, config *rest.Config, address 
 		err := elect(ctx, func(ctx context.Context) error { return p.lead(ctx, clients, address) })
 		switch {
 		case ctx.Err() != nil:
-			return nil
-		case apierrors.IsForbidden(err) && first:
+			return ctx.Err()
+		case apierrors.IsForbidden(err) && first && !p.leaderElect:
 			return fmt.Errorf("%w; %s", err, preflight.PermissionFix)
 		case apierrors.IsForbidden(err):
 			time.Sleep(time.Second / 2) // A server that has just started may not know every role yet.
