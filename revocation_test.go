@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/ptr"
 
 	"github.com/kuberoster/roster/pkg/admission"
@@ -114,6 +116,20 @@ func TestAFailingRevocationIsNeverReady(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASuspensionIsNotDoneWhileAnUnseenAccountExists(t *testing.T) {
+	test(t, func(f *fixture) {
+		f.kube.PrependWatchReactor("serviceaccounts", clienttesting.DefaultWatchReactor(watch.NewFake(), nil))
+		f.start()
+		f.addUser("alice", viewer())
+		f.wait(time.Second)
+		f.editUser("alice", func(u *adminv1.User) { u.Spec.IsActive = ptr.To(false) })
+		f.wait(time.Minute)
+		if f.expectReady("alice", adminv1.ReasonRevocationPending); f.user("alice").Status.ServiceAccount != "alice" {
+			f.t.Error("status would let her return with the same ServiceAccount")
+		}
+	})
 }
 
 func TestAGroupIsReadyOnlyOnceWhatItDroppedIsGone(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/metrics"
+	"github.com/kuberoster/roster/pkg/safetext"
 )
 
 // State is what the metrics report.
@@ -47,5 +48,5 @@ func logChange(logger klog.Logger, before, after *adminv1.User) {
 	case after == nil:
 		message = "User deleted"
 	}
-	logger.Info(message, "namespace", user.Namespace, "username", user.Name, "email", user.Spec.Email, "passwordDeclared", user.Spec.Password != nil)
+	logger.Info(message, "namespace", user.Namespace, "username", user.Name, "email", safetext.Line(user.Spec.Email), "passwordDeclared", user.Spec.Password != nil)
 }

@@ -99,6 +99,9 @@ func TestPeoplesTextStaysText(t *testing.T) {
 	p.ok("grant joker g --cluster-role view --in default --reason", text)
 	p.kubeconfig("joker --device", text)
 	p.WaitReady(t, directory, "joker")
+	if log := p.Controller.Log(); !strings.Contains(log, "=1+1") || strings.ContainsAny(log, "\x1b\u009b\u202e") {
+		t.Error("the controller's log loses the text or passes on its control characters")
+	}
 
 	for _, line := range []string{
 		"access joker", "access joker -o json", "sessions joker", "sessions joker -o json", "who-can get pods -n default",

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/safetext"
 )
 
 // The audit lines. People search logs for these.
@@ -50,7 +51,7 @@ func (p *pass) reportDrift(ctx context.Context, added, removed []rbacv1.Subject)
 func (p *pass) auditClaim(ctx context.Context, subject rbacv1.Subject, claim access.Claim) {
 	var more []any
 	if claim.Reason() != "" {
-		more = append(more, "reason", claim.Reason())
+		more = append(more, "reason", safetext.Line(claim.Reason()))
 	}
 	if !claim.Until.IsZero() {
 		more = append(more, "until", claim.Until.UTC().Format(time.RFC3339))
@@ -64,7 +65,9 @@ func (p *pass) audit(ctx context.Context, message string, subject rbacv1.Subject
 	if name, ok := userOf(subject); ok {
 		who = name.String()
 	}
-	klog.FromContext(ctx).Info(message, append([]any{"kind", subject.Kind, "subject", who, "access", p.target.String(), "cause", cause}, more...)...)
+	// klog escapes nothing in a value that has a line break.
+	details := []any{"kind", subject.Kind, "subject", safetext.Line(who), "access", safetext.Line(p.target.String()), "cause", safetext.Line(cause)}
+	klog.FromContext(ctx).Info(message, append(details, more...)...)
 }
 
 // whyUnbound also tells an active User of the loss by an Event. One who loses the whole account gets a

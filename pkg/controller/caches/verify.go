@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,7 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/queue"
+	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
 // Each cache lags by itself, after an outage by many seconds. Bob leaves a Group, then the Group gains
@@ -66,6 +68,22 @@ func inputOf(resource schema.GroupVersionResource, object metav1.Object) input {
 		version = object.GetResourceVersion()
 	}
 	return input{resource, cache.MetaObjectToName(object), object.GetUID(), version}
+}
+
+func inputsOf[T object](resource schema.GroupVersionResource, objects []T) (inputs []input) {
+	for _, object := range objects {
+		inputs = append(inputs, inputOf(resource, object))
+	}
+	return inputs
+}
+
+// HasAccountOnServer reports whether a User has a ServiceAccount now, whatever the cache shows.
+func (c *Caches) HasAccountOnServer(ctx context.Context, user *adminv1.User) (bool, error) {
+	live, err := c.verifier.client.Resource(serviceAccounts).Namespace(user.Namespace).Get(ctx, user.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil && account.BelongsTo(&corev1.ServiceAccount{ObjectMeta: live.ObjectMeta}, user), err
 }
 
 // Verify returns those holders whose claims to a target, which may be zero, rest on nothing stale. If that
@@ -139,6 +157,10 @@ type verifier struct {
 	client metadata.Interface
 	caches *Caches
 	noted  *utilcache.Expiring
+	// noting lets syncs that start together share one version.
+	noting *semaphore.Weighted
+	// asked counts the Users that have needed a read since a version was last noted.
+	asked atomic.Int64
 
 	// listing guards listed: the generation of every User when their resourceVersion was listedAt.
 	listing  *semaphore.Weighted
@@ -147,7 +169,7 @@ type verifier struct {
 }
 
 func newVerifier(client metadata.Interface, c *Caches) *verifier {
-	return &verifier{client: client, caches: c, noted: utilcache.NewExpiring(), listing: semaphore.NewWeighted(1)}
+	return &verifier{client: client, caches: c, noted: utilcache.NewExpiring(), noting: semaphore.NewWeighted(1), listing: semaphore.NewWeighted(1)}
 }
 
 // stale returns those of shared that the server no longer has as they are, and the people who changed before
@@ -189,7 +211,7 @@ func (v *verifier) unsure(ctx context.Context, shared map[input]bool, people []*
 		people = slices.DeleteFunc(people, func(user *adminv1.User) bool {
 			return !SpecChanged(user, Get(v.caches.Users, cache.MetaObjectToName(user)))
 		})
-	} else if len(people) >= listFrom {
+	} else if v.asked.Add(int64(len(people))) >= listFrom {
 		listed, err := v.list(ctx, needed)
 		if err != nil {
 			return nil, err
@@ -204,6 +226,10 @@ func (v *verifier) unsure(ctx context.Context, shared map[input]bool, people []*
 
 // usersVersionAfter returns a resourceVersion of Users from after all of the inputs were written.
 func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool) (version string, err error) {
+	if err := v.noting.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer v.noting.Release(1)
 	var fresh []input
 	for i := range shared {
 		if noted, ok := v.noted.Get(i); !ok {
@@ -215,19 +241,18 @@ func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool)
 	if len(fresh) == 0 {
 		return version, nil
 	}
-	// The one request also serves all namespaces so far. A later version for each would cost a read of the Users each.
-	for _, namespace := range List(v.caches.Namespaces) {
-		if _, ok := v.noted.Get(inputOf(namespaces, namespace)); !ok {
-			fresh = append(fresh, inputOf(namespaces, namespace))
-		}
-	}
+	// The one request also serves all that is cached so far. A later version for each would cost a read of the Users each.
+	fresh = slices.Concat(fresh, inputsOf(namespaces, List(v.caches.Namespaces)), inputsOf(groups, List(v.caches.Groups)), inputsOf(clusterRoles, List(v.caches.ClusterRoles)))
 	list, err := v.client.Resource(users).List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
 		return "", err
 	}
 	for _, i := range fresh {
-		v.noted.Set(i, list.ResourceVersion, 24*time.Hour)
+		if _, ok := v.noted.Get(i); !ok {
+			v.noted.Set(i, list.ResourceVersion, 24*time.Hour)
+		}
 	}
+	v.asked.Store(0)
 	return list.ResourceVersion, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 )
@@ -31,6 +32,16 @@ func (c *Controller) syncUser(ctx context.Context, name cache.ObjectName) error 
 	resolution := c.Caches.Policy().ResolveUser(user, now)
 	c.users.AddAt(name, resolution.Next)
 	ready, hasAccount := c.userReadiness(user, resolution, now)
+	unsaid := user.Status.ServiceAccount != "" || user.Status.ObservedGeneration != user.Generation
+	if ready != underWay && !hasAccount && unsaid && access.Inactive(user, now) != "" {
+		// This status lets the User return, so the cache's word is not enough: it may have yet to show a new account.
+		var err error
+		if hasAccount, err = c.Caches.HasAccountOnServer(ctx, user); err != nil {
+			return fmt.Errorf("looking for the ServiceAccount: %w", err)
+		} else if hasAccount {
+			ready = notReady(adminv1.ReasonRevocationPending, "the ServiceAccount is not deleted yet: the controller's watch has not shown it")
+		}
+	}
 	if waits(ready) {
 		c.users.AddAfter(name, recheck)
 	}
