@@ -189,4 +189,10 @@ func TestTemporaryAccessEndsWithTheHubDown(t *testing.T) {
 		t.Error("the access ended early")
 	}
 	east.gets(t, token, "default", allowed)
+
+	hub.PatchUser(t, dir, "temp", `{"spec":{"isActive":false}}`)
+	expectUnconfirmed(t, member.UserChanged(hub.user(t, "temp")), "east west")
+	if out := hub.expect(t, 0, words("cluster list")); strings.Contains(out, "Ready") {
+		t.Errorf("with no controller on the hub:\n%s", out)
+	}
 }

@@ -2,12 +2,15 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
@@ -37,6 +40,10 @@ func newList(env *cli.Env) *cobra.Command {
 		Short: "Show each member's state, and how far behind it is",
 		Args:  cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			latest, err := awaitLatest(cmd.Context(), env)
+			if err != nil {
+				return err
+			}
 			clusters, err := list(cmd.Context(), env)
 			switch {
 			case err != nil:
@@ -47,7 +54,7 @@ func newList(env *cli.Env) *cobra.Command {
 				env.Notef("This cluster has no members. To join one: kubectl roster cluster add NAME --member-context CONTEXT")
 				return nil
 			}
-			return show(env, clusters)
+			return show(env, clusters, latest)
 		},
 	}
 	cli.AddOutputFlag(cmd, &format, "table", "json", "yaml")
@@ -62,7 +69,38 @@ func list(ctx context.Context, env *cli.Env) ([]adminv1.MemberCluster, error) {
 	return member.List(ctx, clients.Roster.AdminV1())
 }
 
-func show(env *cli.Env, clusters []adminv1.MemberCluster) error {
+// awaitLatest returns the present version of every User and Group, after a moment for the members to confirm them.
+// A status that a stopped controller left behind still says Ready, and only these give it away.
+func awaitLatest(ctx context.Context, env *cli.Env) (latest []member.Change, _ error) {
+	clients, err := env.Clients()
+	if err != nil {
+		return nil, err
+	}
+	directory, err := env.Directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	users, usersErr := clients.Roster.AdminV1().Users(directory).List(ctx, metav1.ListOptions{})
+	groups, groupsErr := clients.Roster.AdminV1().Groups(directory).List(ctx, metav1.ListOptions{})
+	if err := cmp.Or(usersErr, groupsErr); err != nil {
+		return nil, err
+	}
+	for i := range users.Items {
+		latest = append(latest, member.UserChanged(&users.Items[i]))
+	}
+	for i := range groups.Items {
+		latest = append(latest, member.GroupChanged(&groups.Items[i]))
+	}
+	_, err = member.Unconfirmed(ctx, clients.Kube, clients.Roster, time.Second, latest...)
+	return latest, err
+}
+
+func show(env *cli.Env, clusters []adminv1.MemberCluster, latest []member.Change) error {
+	for i := range clusters {
+		if cluster := &clusters[i]; state(cluster) == adminv1.ReasonReady && slices.ContainsFunc(latest, func(c member.Change) bool { return !c.ConfirmedBy(cluster) }) {
+			cluster.Status.Conditions = nil
+		}
+	}
 	table := cli.NewTable(env.Out, "NAME", "STATE", "USERS", "GROUPS", "BEHIND", "CREDENTIAL", "SERVER")
 	for _, cluster := range clusters {
 		status, credential := cluster.Status, "-"

@@ -70,7 +70,8 @@ func (l *link) setDown(ctx context.Context, err error) {
 		klog.FromContext(ctx).Info("Member cluster reached")
 		l.down, l.known = nil, true
 	case err != nil && (was == nil || errors.Is(was, errConnecting) || refused(was) != refused(err)):
-		klog.FromContext(ctx).Error(errors.New(l.client().Explain(err)), "Member cluster lost")
+		l.downText = l.client().Explain(err)
+		klog.FromContext(ctx).Error(errors.New(l.downText), "Member cluster lost")
 		if l.down = err; was == nil {
 			l.downSince = l.hub.clock.Now()
 		}

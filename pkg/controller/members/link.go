@@ -62,7 +62,9 @@ type link struct {
 	// known is false until the mirror is filled for the first time. It is then kept, through any outage.
 	known bool
 	// down is why the mirror is not being kept current, or nil. downSince is when that began.
-	down      error
+	down error
+	// downText is down, quoted while the token that it might repeat was the current one.
+	downText  string
 	downSince time.Time
 }
 
@@ -77,7 +79,7 @@ type pending struct {
 func newLink(hub *Controller, client *member.Client) *link {
 	l := &link{
 		hub: hub, name: client.Name, mirror: newMirror(), admitting: semaphore.NewWeighted(1),
-		pending: map[key]pending{}, problems: map[key]string{}, down: errConnecting, downSince: hub.clock.Now(),
+		pending: map[key]pending{}, problems: map[key]string{}, down: errConnecting, downText: errConnecting.Error(), downSince: hub.clock.Now(),
 	}
 	l.current.Store(client)
 	l.queue = queue.New(queue.Config[key]{Name: "copies", Clock: hub.clock, Removal: l.isRemoval})

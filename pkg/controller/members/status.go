@@ -46,7 +46,7 @@ func (l *link) status(seen adminv1.SeenChanges) adminv1.MemberClusterStatus {
 	client, counts := l.client(), l.mirror.count()
 	status := adminv1.MemberClusterStatus{Seen: seen, Users: counts[kindUser], Groups: counts[kindGroup], CredentialExpiresAt: stamp(client.Expires)}
 	l.mu.Lock()
-	open, known, down := maps.Clone(l.pending), l.known, l.down
+	open, known, down, why := maps.Clone(l.pending), l.known, l.down, l.downText
 	for k, problem := range l.problems {
 		status.Problems = append(status.Problems, k.String()+": "+problem)
 	}
@@ -61,9 +61,9 @@ func (l *link) status(seen adminv1.SeenChanges) adminv1.MemberClusterStatus {
 	}
 	switch {
 	case refused(down):
-		status.Conditions = notReady(adminv1.ReasonCredentialRefused, client.Explain(down)+"; if it was revoked or has expired, run kubectl roster cluster add again")
+		status.Conditions = notReady(adminv1.ReasonCredentialRefused, why+"; if it was revoked or has expired, run kubectl roster cluster add again")
 	case down != nil:
-		status.Conditions = notReady(adminv1.ReasonUnreachable, client.Explain(down))
+		status.Conditions = notReady(adminv1.ReasonUnreachable, why)
 	case l.leaving.Load():
 		status.Conditions = notReady(adminv1.ReasonLeaving, "the hub is removing its copies, which needs the member's controller")
 	case len(open) > 0:
