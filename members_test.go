@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/admission"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	rosterfake "github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
 	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/identity/member"
 	"github.com/kuberoster/roster/pkg/identity/session"
@@ -35,6 +37,7 @@ type fleet struct {
 	// refusing is a "verb resource" of Roster's that fails in prod, if set. loseReply stores it all the same.
 	refusing  atomic.Value
 	loseReply atomic.Bool
+	serving   sync.Mutex
 }
 
 func testFleet(t *testing.T, body func(*fleet)) {
@@ -57,25 +60,43 @@ func testFleet(t *testing.T, body func(*fleet)) {
 	})
 }
 
-// serveCopies gives the hub's writes the UIDs, generations and resourceVersions that a server would.
-func (f *fleet) serveCopies(action clienttesting.Action) (bool, runtime.Object, error) {
+// serveCopies gives the hub's writes the UIDs, generations and resourceVersions that a server would, in one step.
+func (f *fleet) serveCopies(action clienttesting.Action) (_ bool, stored runtime.Object, err error) {
+	f.serving.Lock()
+	defer f.serving.Unlock()
 	verb, resource, tracker := action.GetVerb(), action.GetResource(), f.prod.roster.Tracker()
 	refuse := f.refusing.Load() == verb+" "+resource.Resource
+	stamp := func() {
+		object := stored.(metav1.Object)
+		object.SetUID(cmp.Or(object.GetUID(), uuid.NewUUID()))
+		object.SetGeneration(object.GetGeneration() + 1)
+		object.SetResourceVersion(f.prod.nextVersion(resource.Resource))
+	}
 	switch {
 	case refuse && !f.loseReply.Load():
 		return true, nil, errRefused
-	case verb != "create" && verb != "patch":
+	case verb == "update":
+		return f.prod.writeStatus(action)
+	case verb == "create":
+		stored = action.(clienttesting.CreateAction).GetObject()
+		stamp()
+		err = tracker.Create(resource, stored, dir)
+	case verb == "patch":
+		// In a tracker of its own, so that no watch sees the new spec with the old generation.
+		scratch := rosterfake.NewSimpleClientset().Tracker()
+		if stored, err = tracker.Get(resource, dir, action.(clienttesting.PatchAction).GetName()); err != nil {
+			return true, nil, err
+		}
+		must(f.t, scratch.Add(stored))
+		if _, stored, err = clienttesting.ObjectReaction(scratch)(action); err != nil {
+			return true, nil, err
+		}
+		stamp()
+		err = tracker.Update(resource, stored, dir)
+	default:
 		return false, nil, nil
 	}
-	_, stored, err := clienttesting.ObjectReaction(tracker)(action)
-	if err != nil {
-		return true, nil, err
-	}
-	object := stored.(metav1.Object)
-	object.SetUID(cmp.Or(object.GetUID(), uuid.NewUUID()))
-	object.SetGeneration(object.GetGeneration() + 1)
-	object.SetResourceVersion(f.prod.nextVersion(resource.Resource))
-	if err = tracker.Update(resource, stored, dir); refuse {
+	if refuse {
 		err = errRefused
 	}
 	return true, stored, err
