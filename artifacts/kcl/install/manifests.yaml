@@ -274,7 +274,7 @@ spec:
     reason: Forbidden
   # The history names the author of a change from this annotation. Administrators may copy it, as a restore does.
   - expression: >-
-      variables.isRecord || variables.signatures[0] in ['', variables.signatures[1]] || variables.isAdministrator ||
+      !variables.isUserOrGroup || variables.signatures[0] in ['', variables.signatures[1]] || variables.isAdministrator ||
       (oldObject == null || object.metadata.generation > oldObject.metadata.generation) && variables.signatures[0] ==
         string(object.metadata.generation) + '/' + (oldObject == null ? '' : string(dyn(object).metadata.uid)) + '/' + request.userInfo.username
     message: the annotation admin.kuberoster.io/changed-by must name you and this change to spec; leave it as it is, or leave it out
