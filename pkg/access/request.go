@@ -55,7 +55,6 @@ func (r Request) State(now time.Time) RequestState {
 		now = s.End
 	}
 	started, verified := r.verifiedStart()
-	_, marked := r.Labels[adminv1.LabelEnded]
 	switch {
 	case s.EndedBy != nil && s.EndedBy.Spec.Verdict == adminv1.Deny:
 		s.Phase, s.End = adminv1.RequestDenied, s.EndedBy.CreationTimestamp.Time
@@ -65,7 +64,7 @@ func (r Request) State(now time.Time) RequestState {
 		s.Phase = adminv1.RequestLapsed
 	case !now.Before(s.End):
 		s.Phase = adminv1.RequestExpired
-	case marked, r.DeletionTimestamp != nil, verified && (s.Start.IsZero() || s.Start.After(started)):
+	case r.Marked(), r.DeletionTimestamp != nil, verified && (s.Start.IsZero() || s.Start.After(started)):
 		// Deleting a decision brings nothing back, and does not restart the clock.
 		s.Phase = adminv1.RequestEnded
 	case verified:
@@ -117,6 +116,12 @@ func (r Request) Stamp(start time.Time) string {
 func (r Request) Verified() bool {
 	_, verified := r.verifiedStart()
 	return verified
+}
+
+// Marked reports whether the controller has labelled the request as over.
+func (r Request) Marked() bool {
+	_, marked := r.Labels[adminv1.LabelEnded]
+	return marked
 }
 
 func (r Request) verifiedStart() (time.Time, bool) {

@@ -222,7 +222,7 @@ var (
 	// Slack gives a meaning to only these three.
 	slack = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	// Others also act on a bare @channel, and on a Markdown link. A space of no width breaks both up.
-	mention = regexp.MustCompile(`(^|[^\pL\pN])@|\]`)
+	mention = regexp.MustCompile(`(^|[^\pL\pN])@+|\]`)
 )
 
 func escape(text string) string {

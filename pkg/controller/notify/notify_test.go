@@ -60,8 +60,8 @@ func chat(t *testing.T, answers ...http.HandlerFunc) (n *Notifier, run func() (l
 func TestPeoplesTextStaysText(t *testing.T) {
 	n, run, texts := chat(t)
 	run()
-	n.Post(Message{Text: "<!channel> & <https://evil|x>\n@here jo@example.com [a](b)", Path: "/requests/a-100"})
-	want := "&lt;!channel&gt; &amp; &lt;https://evil|x&gt;\\n@\u200bhere jo@example.com [a]\u200b(b)\nhttps://login.example/requests/a-100"
+	n.Post(Message{Text: "<!channel> & <https://evil|x>\n@here @@all jo@example.com [a](b)", Path: "/requests/a-100"})
+	want := "&lt;!channel&gt; &amp; &lt;https://evil|x&gt;\\n@\u200bhere @@\u200ball jo@example.com [a]\u200b(b)\nhttps://login.example/requests/a-100"
 	if text := <-texts; text != want {
 		t.Errorf("posted %q, want %q", text, want)
 	}

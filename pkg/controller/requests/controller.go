@@ -113,14 +113,19 @@ func (c *Controller) Run(ctx context.Context, workers int) {
 
 // RequestChanged handles a request's event.
 func (c *Controller) RequestChanged(before, after *adminv1.AccessRequest) {
-	if before != nil && (after == nil || after.UID != before.UID) {
+	switch {
+	case before == nil:
+	case after == nil || after.UID != before.UID:
 		c.mu.Lock()
 		c.deleted[before.UID] = true
 		c.mu.Unlock()
-		c.touch(before)
+	case access.Request{AccessRequest: before}.Marked() && !access.Request{AccessRequest: after}.Marked():
+		c.caches.SetEnding(after.UID, "it was over, and then its label was removed")
 	}
-	if after != nil {
-		c.touch(after)
+	for _, r := range []*adminv1.AccessRequest{before, after} {
+		if r != nil {
+			c.touch(r)
+		}
 	}
 }
 
@@ -131,6 +136,10 @@ func (c *Controller) DecisionChanged(before, after *adminv1.AccessDecision) {
 			continue
 		}
 		if r := c.caches.Request(d.Spec.RequestUID); r.AccessRequest != nil {
+			// An end counts from when it is seen, whatever becomes of the decision before the request is labelled.
+			if r.Decisions = append(r.Decisions, d); d.Spec.Verdict != adminv1.Approve && !r.Marked() && r.State(c.clock.Now()).EndedBy != nil {
+				c.caches.SetEnding(r.UID, "it was over, and then that decision was deleted")
+			}
 			c.touch(r.AccessRequest)
 		} else {
 			c.queue.Add(key{d.Spec.Author, d.Spec.RequestUID})
@@ -139,8 +148,8 @@ func (c *Controller) DecisionChanged(before, after *adminv1.AccessDecision) {
 }
 
 func (c *Controller) touch(r *adminv1.AccessRequest) {
-	// Most requests are only kept, or give nothing yet.
-	if (access.Request{AccessRequest: r}).Verified() && !r.Status.Phase.Final() {
+	// Most requests are only kept, or give nothing yet. The status alone cannot say so: no policy guards it.
+	if r := (access.Request{AccessRequest: r}); r.Verified() && (!r.Marked() || !r.Status.Phase.Final()) {
 		c.Changed(cache.NewObjectName(r.Namespace, r.Spec.User), cache.NewObjectName(r.Namespace, r.Spec.Group))
 	}
 	c.queue.Add(keyOf(r))
@@ -206,7 +215,7 @@ func (c *Controller) holderOf(r access.Request) *adminv1.User {
 func (c *Controller) judge(policy access.Policy, r access.Request, user *adminv1.User) {
 	c.mu.Lock()
 	m := c.open[r.UID]
-	admitted := m != nil && m.admitted
+	admitted := r.Verified() || m != nil && m.admitted // After a restart, an event may come before the first sync.
 	c.mu.Unlock()
 	if now := c.clock.Now(); admitted && r.State(now).Phase.Open() {
 		sa := c.caches.ServiceAccount(cache.NewObjectName(r.Namespace, r.Spec.User))

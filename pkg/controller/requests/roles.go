@@ -41,15 +41,20 @@ type policyVersion struct {
 
 func policyAtStart(c *caches.Caches, now time.Time) policyVersion {
 	version, created := c.View().PolicyVersion()
-	return policyVersion{version, now.Add(policyLag), slices.MaxFunc([]time.Time{now, created.Add(policyLag)}, time.Time.Compare)}
+	return policyVersion{version, later(now, created).Add(policyLag), later(now, created.Add(policyLag))}
+}
+
+// later lets the API server's timestamp count where this process's clock is slow.
+func later(now, stamped time.Time) time.Time {
+	return slices.MaxFunc([]time.Time{now, stamped}, time.Time.Compare)
 }
 
 func (c *Controller) currentPolicy(view *caches.View) policyVersion {
-	version, _ := view.PolicyVersion()
+	version, created := view.PolicyVersion()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.policy.version != version {
-		since := c.clock.Now().Add(policyLag)
+		since := later(c.clock.Now(), created).Add(policyLag)
 		c.policy = policyVersion{version, since, since}
 	}
 	return c.policy

@@ -54,9 +54,12 @@ func (c *Controller) sync(ctx context.Context, k key) error {
 			return err
 		}
 	}
-	_, marked := r.Labels[adminv1.LabelEnded]
+	marked, ranOut := r.Marked(), p.state.Phase == adminv1.RequestExpired || p.state.Phase == adminv1.RequestLapsed
+	if ranOut && !marked {
+		c.caches.SetEnding(r.UID, "its time was up, and then the clock went back")
+	}
 	switch reason := c.caches.Ending(r.UID); {
-	case reason != "" && p.state.EndedBy == nil && !p.recorded:
+	case reason != "" && p.state.EndedBy == nil && !ranOut && !p.recorded:
 		// The label alone makes the end final, so it does not depend on the decision.
 		return errors.Join(p.recordEnd(ctx, reason), p.label(ctx, adminv1.LabelEnded, string(r.Spec.ServiceAccountUID)))
 	case (reason != "" || p.state.Phase.Final()) && !marked:
@@ -170,7 +173,7 @@ func (c *Controller) whoAmI(ctx context.Context) (string, error) {
 
 // label changes only the version of the request that was judged.
 func (p *pass) label(ctx context.Context, key, value string) error {
-	if _, there := p.Labels[key]; there && key == adminv1.LabelEnded {
+	if key == adminv1.LabelEnded && p.Marked() {
 		return nil
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q}}}`, p.ResourceVersion, key, value)
