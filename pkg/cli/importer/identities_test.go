@@ -62,6 +62,8 @@ func TestAProfileEmailEarnsNoIdentity(t *testing.T) {
 	}
 	wantText(t, fmt.Sprint(plan(edited, file, Rules{}, identities("google")).Err()), "only its email")
 
+	wantText(t, fmt.Sprint(plan(edited, "employee id,email\n7,jo@agency.example\n", Rules{}, ReadOptions{}).Err()), "only its email")
+
 	// Nor may an import without identities turn that email into a record that a later one believes.
 	existing := cluster(edited).Users["jo"]
 	if b := read(t, file, ReadOptions{}); (Rules{}).mergeUser(existing, b.Users[0], &b.Report).Annotations[AnnotationAddress] != "" {

@@ -41,7 +41,7 @@ type Rules struct {
 // mergeUser returns the User that the entry makes of the existing one, which is nil if there is none.
 func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch.Report) *adminv1.User {
 	user, profile := existing.DeepCopy(), entry
-	profile.Identities = nil
+	profile.Identities, profile.ID = nil, ""
 	switch {
 	case existing == nil:
 		user = &adminv1.User{TypeMeta: typeMeta("User"), ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: entry.Name}}
@@ -50,8 +50,8 @@ func (r Rules) mergeUser(existing *adminv1.User, entry batch.User, report *batch
 		}
 	case existing.DeletionTimestamp != nil:
 		report.Refusef(entry.Where, "the User %s is being deleted; import again once it has gone", entry.Name)
-	case !r.Adopt && !r.samePerson(existing, entry) && r.samePerson(existing, profile):
-		report.Refusef(entry.Where, "this row could then sign in as the User %s, but only its email says that they are the same, and a help desk can edit that; "+
+	case !r.Adopt && !r.samePerson(existing, entry) && r.samePerson(existing, profile) && (entry.ID == "" || idOf(existing) == ""):
+		report.Refusef(entry.Where, "this row would give the User %s an identity or an employee ID, but only its email says that they are the same, and a help desk can edit that; "+
 			"check it, and pass --adopt", entry.Name)
 	case !r.Adopt && !r.samePerson(existing, entry):
 		report.Refusef(entry.Where, "the User %s (%s) exists and may be someone else; use another name, or pass --adopt if they are the same",

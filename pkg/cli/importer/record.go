@@ -72,10 +72,10 @@ func bringsIdentity(user *adminv1.User, entry batch.User) bool {
 }
 
 // sharesAddress reports whether the row has an address that the User is known by. A help desk can edit
-// the email, so that is not enough for a row that brings an identity.
+// the email, so that is not enough for a row that brings an identity, or an ID that a later import would believe.
 func sharesAddress(user *adminv1.User, entry batch.User) bool {
 	known := addressesOf(user)
-	if bringsIdentity(user, entry) {
+	if bringsIdentity(user, entry) || (entry.ID != "" && entry.Address != "" && batch.IDKey(entry.ID) != idOf(user)) {
 		known[0] = ""
 	}
 	return entry.Address != "" && slices.Contains(known[:], entry.Address) ||
