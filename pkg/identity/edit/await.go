@@ -16,9 +16,6 @@ import (
 	"github.com/kuberoster/roster/pkg/when"
 )
 
-// finalizerLeeway is how long the API server honours tokens after a delete that a finalizer holds up.
-const finalizerLeeway = time.Minute
-
 // Condition returns a condition of the object's present generation, or nil.
 func Condition(object metav1.Object, conditions []metav1.Condition, conditionType string) *metav1.Condition {
 	condition := meta.FindStatusCondition(conditions, conditionType)
@@ -116,9 +113,9 @@ func (c *Client) awaitDeleted(ctx context.Context, what string, read func() (met
 			return false, err
 		}
 		// One that is not being deleted is a successor.
-		if deleted := object.GetDeletionTimestamp(); deleted != nil && c.Now().Before(deleted.Add(finalizerLeeway)) {
+		if deleted := object.GetDeletionTimestamp(); deleted != nil && c.Now().Before(deleted.Add(session.FinalizerLeeway)) {
 			held = fmt.Errorf("a finalizer (%s) holds %s, so the API server honours its tokens until %s",
-				strings.Join(object.GetFinalizers(), ", "), what, when.Format(deleted.Add(finalizerLeeway).In(c.Now().Location())))
+				strings.Join(object.GetFinalizers(), ", "), what, when.Format(deleted.Add(session.FinalizerLeeway).In(c.Now().Location())))
 		}
 		return held == nil, nil
 	})
