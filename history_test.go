@@ -293,6 +293,30 @@ func TestChurnPushesOutOnlyItsOwnKind(t *testing.T) {
 	})
 }
 
+func TestEverEarlierEndsCannotFillTheHistory(t *testing.T) {
+	testHistory(t, func(f *fixture) {
+		f.start()
+		f.addUser("alice", adminv1.UserSpec{Grants: viewIn("dev")})
+		end := time.Now().Add(year)
+		move := func(by time.Duration) {
+			f.wait(time.Second)
+			end = end.Add(by)
+			f.editAs("desk", "alice", func(spec *adminv1.UserSpec) { spec.ExpiresAt = new(metav1.NewTime(end.Truncate(time.Second))) })
+		}
+		for range 30 {
+			move(-time.Second)
+		}
+		if have := len(f.history().Access); have != 11 {
+			t.Errorf("30 earlier ends left %d spans, want 11", have)
+		}
+		move(time.Hour)
+		move(-time.Minute)
+		if spans := f.history().Access; len(spans) != 13 || !spans[12].Until.Equal(end.Truncate(time.Second)) {
+			t.Errorf("after an extension and one more, there are %d spans: %+v", len(spans), spans[len(spans)-1])
+		}
+	})
+}
+
 func TestHistoryOfARequest(t *testing.T) {
 	testAsking(t, 1, func(f *asking) {
 		f.stop()

@@ -32,6 +32,7 @@ type recorder struct {
 	logger klog.Logger
 	policy access.Policy
 
+	cuts        cuts
 	edits       map[edited][]*edit
 	interrupted map[holding]change
 	// unsettled are the subjects whose terms may differ from their spans'.
@@ -69,7 +70,7 @@ func (p packedChange) unpack() change {
 func newRecorder(c *caches.Caches, index *bindings.Index, logger klog.Logger) *recorder {
 	return &recorder{
 		book:   book{open: openSpans{}, unwritten: lines{}, batch: map[rbacv1.Subject][]*history.Span{}},
-		caches: c, index: index, logger: logger, policy: c.Policy(),
+		caches: c, index: index, logger: logger, policy: c.Policy(), cuts: cuts{},
 		edits: map[edited][]*edit{}, interrupted: map[holding]change{}, unsettled: sets.New[rbacv1.Subject](),
 	}
 }
@@ -133,6 +134,9 @@ func (r *recorder) grant(key holding, user *adminv1.User, claim access.Claim, be
 	terms := termsOf(claim)
 	if claim.Grant != nil {
 		began.By = r.authorOf(key, nil, &terms, began.At)
+	}
+	if claim.Home == r.policy.Directory {
+		delete(r.cuts, key.subject)
 	}
 	r.openSpan(key, user, terms, r.streamOf(claim.Home, key), began)
 }
@@ -202,7 +206,7 @@ func (r *recorder) review(subject rbacv1.Subject, when history.Change) {
 			// A later end is in force only once the admission policy has let the binding have it.
 			if until, bound := r.index.Until(subject, key.target); bound && outlasts(claim.Until.Truncate(time.Second), until) {
 				r.unsettled.Insert(subject)
-			} else if bound {
+			} else if bound && r.cuts.admit(subject, o.Terms, termsOf(claim), when.At) {
 				r.alter(o, key, user, claim, when)
 			}
 		}

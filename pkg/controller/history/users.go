@@ -31,6 +31,7 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 		r.end(o, "", deleted)
 	}
 	if user == nil {
+		delete(r.cuts, subject)
 		return
 	}
 	if o == nil {
