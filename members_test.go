@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -345,6 +346,32 @@ func TestTheCopyOfAnEndedSessionGoes(t *testing.T) {
 		left, err := there.List(f.t.Context(), f.prod.account("alice"))
 		if err != nil || len(left) != 1 || left[0].ID != sessions[1].ID || !member.Deleted("alice", sessions[0].UID()).ConfirmedBy(f.cluster()) {
 			f.t.Errorf("have %+v, %v, and %+v", left, err, f.cluster().Status)
+		}
+
+		f.stop()
+		f.prod.refuse.Store("delete secrets")
+		must(f.t, here.Delete(f.t.Context(), sessions[1]))
+		f.start()
+		f.expectMember(adminv1.ReasonBehind, "User/alice")
+	})
+}
+
+func TestAMembersSessionsCostTheHubFewReads(t *testing.T) {
+	testFleet(t, func(f *fleet) {
+		const unknown = 1000
+		f.prod.stop()
+		for range unknown {
+			must(f.t, f.prod.kube.Tracker().Add(&corev1.Secret{Type: session.SecretType, ObjectMeta: metav1.ObjectMeta{
+				Namespace: dir, Name: (&session.Session{ID: strings.ToLower(rand.Text()[:12])}).SecretName(), Labels: map[string]string{session.LabelHub: "hub"},
+			}}))
+		}
+		f.prod.refuse.Store("delete secrets")
+		f.join()
+		reads := slices.DeleteFunc(f.kube.Actions(), func(action clienttesting.Action) bool {
+			return !action.Matches("get", "secrets") || action.GetNamespace() != dir
+		})
+		if len(reads) == 0 || len(reads) >= unknown {
+			f.t.Errorf("%d sessions cost the hub %d reads", unknown, len(reads))
 		}
 	})
 }

@@ -109,6 +109,9 @@ func (l *link) follow(ctx context.Context) error {
 
 // fill lists a kind into the mirror, and returns the version to watch from.
 func (l *link) fill(ctx context.Context, kind string) (string, error) {
+	if l.isSwamped() {
+		return "", errTooMuch
+	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	l.mirror.beginList()
@@ -184,13 +187,17 @@ func (l *link) drain(ctx context.Context, kind, from string, events watch.Interf
 	}
 }
 
-func (l *link) observe(kind string, event watch.Event) error {
-	k, h, err := read(kind, event.Object)
+func (l *link) isSwamped() bool {
 	l.mu.Lock()
-	if err == nil && len(l.pending) > mostPending {
-		err = errTooMuch
+	defer l.mu.Unlock()
+	return len(l.pending) > mostPending
+}
+
+func (l *link) observe(kind string, event watch.Event) error {
+	if l.isSwamped() {
+		return errTooMuch
 	}
-	l.mu.Unlock()
+	k, h, err := read(kind, event.Object)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -21,6 +22,12 @@ import (
 
 // linkWorkers gives a member 16 additions and 32 removals at once.
 const linkWorkers = 16 * queue.Shares
+
+// Each session that a member shows and the hub's cache lacks costs a read of the hub's server. These limit such reads.
+const (
+	lookupsPerSecond = 20
+	lookupsAtOnce    = 500
+)
 
 const (
 	kindUser    = "User"
@@ -50,6 +57,7 @@ type link struct {
 	queue   *queue.Queue[key]
 	mirror  *mirror
 	stop    context.CancelFunc
+	lookups flowcontrol.PassiveRateLimiter
 
 	// admitting is held while an addition is checked against the others. It guards verified.
 	admitting *semaphore.Weighted
@@ -72,7 +80,7 @@ type pending struct {
 	since time.Time
 	// events counts how often the key was queued. A sync that began before the last one settles nothing.
 	events int
-	// user is whose session it is.
+	// user is whose session it is, if the hub saw that end.
 	user string
 }
 
@@ -82,6 +90,7 @@ func newLink(hub *Controller, client *member.Client) *link {
 		pending: map[key]pending{}, problems: map[key]string{}, down: errConnecting, downText: errConnecting.Error(), downSince: hub.clock.Now(),
 	}
 	l.current.Store(client)
+	l.lookups = flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(lookupsPerSecond, lookupsAtOnce, hub.clock)
 	l.queue = queue.New(queue.Config[key]{Name: "copies", Clock: hub.clock, Removal: l.isRemoval})
 	return l
 }
@@ -161,7 +170,7 @@ func (l *link) sync(ctx context.Context, k key) error {
 	case !known:
 		return nil // The first list queues everything.
 	case k.kind == kindSession:
-		err = l.syncSession(ctx, k)
+		err = l.syncSession(ctx, k, before.user != "")
 	default:
 		problem, err = l.syncCopy(ctx, k)
 	}

@@ -44,7 +44,9 @@ type held struct {
 	confirmed bool
 	// problem is what that controller reports, such as a role that the member lacks.
 	problem string
-	size    int
+	// user is whose session it is, by the member's word.
+	user string
+	size int
 }
 
 func (h *held) isCopy() bool { return h != nil && h.copy != nil }
@@ -74,6 +76,9 @@ func read(kind string, object runtime.Object) (key, *held, error) {
 		k, metadata = key{kindSession, o.Name}, o.ObjectMeta
 		if s := session.FromSecret(o); s != nil && o.Labels[session.LabelHub] != "" {
 			k.name, h.copy = s.ID, &access.Copy{}
+			if validation.IsName(s.User) {
+				h.user = s.User
+			}
 		}
 	}
 	if k.kind != kind || !validation.IsName(k.name) {
@@ -84,7 +89,7 @@ func read(kind string, object runtime.Object) (key, *held, error) {
 		h.readConditions(conditions)
 	}
 	encoded, err := json.Marshal(h.copy)
-	h.size = 512 + 4*len(encoded) + len(k.name) + len(h.uid) + len(h.version) + len(h.problem)
+	h.size = 512 + 4*len(encoded) + len(k.name) + len(h.uid) + len(h.version) + len(h.problem) + len(h.user)
 	return k, h, err
 }
 

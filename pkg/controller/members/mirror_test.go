@@ -2,6 +2,7 @@ package members
 
 import (
 	"errors"
+	"strconv"
 	"testing"
 )
 
@@ -52,5 +53,15 @@ func TestTheMirrorIsBounded(t *testing.T) {
 		if !errors.Is(err, errTooMuch) {
 			t.Errorf("have %v", err)
 		}
+	}
+}
+
+func TestASwampedLinkListsNoMore(t *testing.T) {
+	l := &link{pending: map[key]pending{}}
+	for i := range mostPending + 1 {
+		l.pending[key{kindUser, strconv.Itoa(i)}] = pending{}
+	}
+	if _, err := l.fill(t.Context(), kindUser); !errors.Is(err, errTooMuch) {
+		t.Errorf("have %v", err)
 	}
 }

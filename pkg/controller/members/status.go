@@ -78,6 +78,9 @@ func (l *link) status(seen adminv1.SeenChanges) adminv1.MemberClusterStatus {
 func (l *link) entries(open map[key]pending) []string {
 	c, entries := l.hub.caches, sets.New[string]()
 	for k, p := range open {
+		if h := l.mirror.get(k); p.user == "" && h != nil { // A session that ended while the hub's controller was down.
+			p.user = h.user
+		}
 		if k.kind == kindSession && p.user != "" {
 			k = key{kindUser, p.user}
 		} else if user := c.User(cache.NewObjectName(c.Directory, k.name)); k.kind == kindUser && user != nil {

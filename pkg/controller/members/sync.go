@@ -140,7 +140,7 @@ func deleteForGood(ctx context.Context, remove func(context.Context, string, met
 }
 
 // syncSession deletes the copy of a session that has ended on the hub. The login service makes the copies.
-func (l *link) syncSession(ctx context.Context, k key) error {
+func (l *link) syncSession(ctx context.Context, k key, seenToEnd bool) error {
 	hub, leaving := l.hub.caches, l.leaving.Load()
 	lives := func(s *session.Session) bool {
 		if s == nil || leaving {
@@ -151,16 +151,23 @@ func (l *link) syncSession(ctx context.Context, k key) error {
 	}
 	name := (&session.Session{ID: k.name}).SecretName()
 	have := l.mirror.get(k)
+	if have == nil && !seenToEnd {
+		return nil
+	}
 	if secret := caches.Get(hub.Secrets, cache.NewObjectName(hub.Directory, name)); have.isOwn() || secret != nil && lives(session.FromSecret(secret)) {
 		return nil
 	}
-	// The copy's event may have come before the original's.
-	original, err := session.Store{Core: l.hub.clients.Kube.CoreV1()}.Get(ctx, hub.Directory, k.name)
-	if err != nil && !errors.Is(err, session.ErrNotFound) {
-		return err
-	}
-	if lives(original) {
-		return queue.ErrRetry
+	if !seenToEnd && !leaving { // The copy's event may have come before the original's.
+		if !l.lookups.TryAccept() {
+			return queue.ErrRetry
+		}
+		original, err := session.Store{Core: l.hub.clients.Kube.CoreV1()}.Get(ctx, hub.Directory, k.name)
+		if err != nil && !errors.Is(err, session.ErrNotFound) {
+			return err
+		}
+		if lives(original) {
+			return queue.ErrRetry
+		}
 	}
 
 	c := l.client()
