@@ -14,7 +14,7 @@ import (
 // Editor returns what changes Users and Groups for the caller. With a zero timeout it does not wait.
 func (c *Clients) Editor(now func() time.Time, dryRun DryRun, timeout time.Duration) *edit.Client {
 	modes := map[DryRun]edit.Mode{DryRunServer: edit.ServerDryRun, DryRunClient: edit.ClientDryRun}
-	return &edit.Client{Kube: c.Kube, Roster: c.Roster, Now: now, Mode: modes[dryRun], Caller: edit.Caller(c.Kube), Timeout: timeout}
+	return &edit.Client{Kube: c.Kube, Roster: c.Roster, Now: now, Mode: modes[dryRun], Caller: edit.Caller(c.Kube), Directory: c.directory, Timeout: timeout}
 }
 
 // Account returns the ServiceAccount that has the User's name, whoever made it, or nil.

@@ -32,6 +32,8 @@ type Clients struct {
 	Config *rest.Config
 	Kube   kubernetes.Interface
 	Roster versioned.Interface
+
+	directory func(context.Context) (string, error)
 }
 
 // Env is a command's world. It reads no file and makes no request until asked.
@@ -44,7 +46,10 @@ type Env struct {
 	// Clients loads the kubeconfig on its first call.
 	Clients func() (*Clients, error)
 
-	directory string
+	directory     string
+	findDirectory sync.Mutex
+	// guessed is set if the caller may not read which namespace the directory is.
+	guessed bool
 }
 
 // NewEnv returns the world of a real run.
@@ -70,7 +75,7 @@ func (e *Env) connect() (*Clients, error) {
 	config.QPS = -1 // The server's priority and fairness does the throttling.
 	config.UserAgent = "kubectl-roster/" + version.Version
 	config.WarningHandler = rest.NewWarningWriter(e.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
-	clients := &Clients{Config: config}
+	clients := &Clients{Config: config, directory: e.knownDirectory}
 	if clients.Kube, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
@@ -80,8 +85,10 @@ func (e *Env) connect() (*Clients, error) {
 	return clients, nil
 }
 
-// Directory returns the directory namespace. Its first call is not for concurrent use.
+// Directory returns the directory namespace.
 func (e *Env) Directory(ctx context.Context) (string, error) {
+	e.findDirectory.Lock()
+	defer e.findDirectory.Unlock()
 	if e.directory != "" {
 		return e.directory, nil
 	}
@@ -94,11 +101,20 @@ func (e *Env) Directory(ctx context.Context) (string, error) {
 	case err == nil:
 		e.directory = cmp.Or(admission.Directory(policy), adminv1.DefaultDirectory)
 	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
-		e.directory = adminv1.DefaultDirectory
+		e.directory, e.guessed = adminv1.DefaultDirectory, apierrors.IsForbidden(err)
 	default:
 		return "", err
 	}
 	return e.directory, nil
+}
+
+// knownDirectory is Directory, but "" in place of a guess.
+func (e *Env) knownDirectory(ctx context.Context) (string, error) {
+	directory, err := e.Directory(ctx)
+	if err != nil || e.guessed {
+		return "", err
+	}
+	return directory, nil
 }
 
 // Namespace returns the Users' namespace: -n, else the directory. The context's own namespace plays no

@@ -150,6 +150,7 @@ func (l *Loops) wireHistory() {
 	caches.WatchChanges(c, c.Users, l.history.UserChanged)
 	caches.WatchChanges(c, c.Groups, l.history.GroupChanged)
 	caches.WatchChanges(c, c.Namespaces, l.history.NamespaceChanged)
+	caches.WatchChanges(c, c.MemberClusters, l.history.MemberChanged)
 	caches.WatchChanges(c, c.HistoryPages, l.history.PageChanged)
 	// After its handlers, so that no change falls between the two.
 	l.history.Reconcile()

@@ -57,6 +57,8 @@ type index struct {
 	// externalOf has the Groups that list a subject among their external ones.
 	externalOf map[Subject][]*adminv1.Group
 	passedOver map[*adminv1.Grant][]PassedOver
+	// clusters are the names of the member clusters.
+	clusters []string
 }
 
 // targetFacts are the same for everyone who holds a target.
@@ -68,7 +70,7 @@ type targetFacts struct {
 
 func (r Reviewer) newIndex(rules roleRules, wanted func(access.Target) bool) *index {
 	x := &index{
-		Reviewer: r, policy: r.Policy(), wanted: wanted,
+		Reviewer: r, policy: r.Policy(), wanted: wanted, clusters: r.clusterNames(),
 		accounts: map[Subject]*corev1.ServiceAccount{}, bindings: map[Subject][]*access.Binding{},
 		externalOf: map[Subject][]*adminv1.Group{}, passedOver: map[*adminv1.Grant][]PassedOver{},
 	}

@@ -34,6 +34,7 @@ func (x *index) person(user *adminv1.User) *Holder {
 		}
 	}
 	j.addGrants(x.policy.ResolveUser(user, x.Now))
+	x.addRemote(j.holder, user)
 	if x.ownsName(user) {
 		j.addBindings(x.bindings[subject])
 	}

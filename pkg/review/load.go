@@ -32,6 +32,9 @@ type Objects struct {
 	ClusterRoleBindings []rbacv1.ClusterRoleBinding
 	// Requests are those that may still give access.
 	Requests []access.Request
+	// Members are a hub's member clusters. MembersUnread is set if the reader may not list them.
+	Members       []adminv1.MemberCluster
+	MembersUnread bool
 	// ProtectedNamespaces is the installation's list.
 	ProtectedNamespaces []string
 	// PolicyUnread is set if the reader may not read that list, so that the default one stands in.
@@ -70,7 +73,10 @@ func Load(ctx context.Context, kube kubernetes.Interface, roster versioned.Inter
 	if err := l.finish(kube, o); err != nil {
 		return o, err
 	}
-	return o, o.loadRequests(ctx, roster, metav1.NamespaceAll)
+	if err := o.loadRequests(ctx, roster, metav1.NamespaceAll); err != nil {
+		return o, err
+	}
+	return o, o.loadMembers(ctx, roster)
 }
 
 // LoadUser reads only what bears on one User.
@@ -94,7 +100,10 @@ func LoadUser(ctx context.Context, kube kubernetes.Interface, roster versioned.I
 	if err := o.loadRequestsOf(ctx, roster, user); err != nil {
 		return nil, err
 	}
-	return o, o.loadNeighbours(ctx, roster)
+	if err := o.loadNeighbours(ctx, roster); err != nil {
+		return nil, err
+	}
+	return o, o.loadMembers(ctx, roster)
 }
 
 // loadNeighbours reads the Users of each namespace in which a bound role names a Secret. That Secret may be

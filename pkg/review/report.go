@@ -83,6 +83,9 @@ func everything(*Entry) bool { return true }
 func (r Reviewer) reportIndex(in string) *index {
 	rules := r.roleRules()
 	x := r.newIndex(rules, func(target access.Target) bool { return in == "" || target.Namespace == "" || target.Namespace == in })
+	if in != "" { // It is a namespace of this cluster.
+		x.clusters = nil
+	}
 	harmless := func(binding *access.Binding) bool {
 		return binding.Target.Namespace == "" && len(rules.of(binding.Target)) > 0 && covers(baseline, rules.of(binding.Target)...)
 	}

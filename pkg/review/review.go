@@ -38,6 +38,10 @@ type Holder struct {
 	// Flags are those of any entry of Access.
 	Flags
 	Access []Entry `json:"access"`
+	// RemoteAccess is what a hub gives in its member clusters.
+	RemoteAccess []RemoteEntry `json:"remoteAccess,omitempty"`
+	// Unconfirmed are the member clusters that have yet to confirm a change to the User or its Groups.
+	Unconfirmed []string `json:"unconfirmed,omitempty"`
 	// Problems are the grants and memberships that give nothing.
 	Problems   []string     `json:"problems,omitempty"`
 	PassedOver []PassedOver `json:"passedOver,omitempty"`

@@ -141,11 +141,12 @@ func printAccess(env *cli.Env, holder *review.Holder) error {
 		field("Last seen", s.LastSeen)
 		field("Long-lived", strings.Join(s.LongLived, ", "))
 	}
+	field("Members", holder.UnconfirmedNote())
 	for _, problem := range holder.Problems {
 		field("Problem", problem)
 	}
 	fmt.Fprintln(env.Out)
-	if err := printRows(env, holder.Rows()); err != nil {
+	if err := printRows(env, holder.AllRows()); err != nil {
 		return err
 	}
 	var notes footnotes

@@ -51,7 +51,10 @@ func reviewCluster(ctx context.Context, env *cli.Env) (review.Reviewer, error) {
 
 var rowHeadings = []string{"ROLE", "ALLOWS", "WHERE", "WHY", "UNTIL", "FLAGS", "REASON"}
 
-var stateFlags = map[review.State]string{review.Pending: "not-bound-yet", review.Dormant: "no-account", review.NoRole: "no-such-role"}
+var stateFlags = map[review.State]string{
+	review.Pending: "not-bound-yet", review.Dormant: "no-account", review.NoRole: "no-such-role",
+	review.Confirmed: "confirmed", review.Unconfirmed: "not-confirmed",
+}
 
 func rowCells(row *review.Row, zone *time.Location) []string {
 	why := row.Why

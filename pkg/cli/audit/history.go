@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -157,6 +158,9 @@ type heldRole struct {
 	Role     string      `json:"role"`
 	// Namespaces is empty for cluster-wide.
 	Namespaces []string `json:"namespaces,omitempty"`
+	// Member and Where are set for a role in a member cluster, in place of Namespaces.
+	Member string `json:"member,omitzero"`
+	Where  string `json:"where,omitzero"`
 	history.Terms
 	Began history.Change  `json:"began"`
 	Ended *history.Change `json:"ended,omitzero"`
@@ -185,7 +189,7 @@ func newHistoryView(answer *history.Answer, query history.Query, directory, clus
 		return who.Kind + ":" + who.Name
 	}
 	for i, span := range answer.Access {
-		v.Access[i] = heldRole{id(span.Who), span.Who, span.RoleKind, span.Role, span.Namespaces, span.Terms, span.Began, span.Ended}
+		v.Access[i] = heldRole{id(span.Who), span.Who, span.RoleKind, span.Role, span.Namespaces, span.Member, span.Where, span.Terms, span.Began, span.Ended}
 	}
 	for i, event := range answer.Events {
 		v.Events[i] = userEvent{id(event.Who), event.Who, event.Change}
@@ -210,6 +214,9 @@ func (v *historyView) notes() []string {
 	}
 	for _, damage := range reach.Damaged {
 		notes = append(notes, "Some of it is missing: "+damage+".")
+	}
+	if slices.ContainsFunc(v.Access, func(held heldRole) bool { return held.Member != "" }) {
+		notes = append(notes, "A role in a member cluster counts from when the hub gave it, until it ran out or the member confirmed its removal.")
 	}
 	return append(notes, "It covers only the access that Roster gave, and no binding that others made.")
 }

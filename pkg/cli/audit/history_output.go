@@ -48,7 +48,11 @@ func (v *historyView) accessTable(out io.Writer) *cli.Table {
 				ended += ", by " + v.by(end.By)
 			}
 		}
-		for _, namespaces := range wrap(held.Namespaces) {
+		places := held.Namespaces
+		if held.Member != "" {
+			places = []string{held.Member + ": " + held.Where}
+		}
+		for _, namespaces := range wrap(places) {
 			table.Row(held.ID, held.RoleKind+"/"+held.Role, cmp.Or(strings.Join(namespaces, ","), clusterWide), v.moment(held.Began), to,
 				cmp.Or(held.Why, "no grant"), v.by(held.Began.By), ended, held.Reason)
 		}
@@ -72,7 +76,7 @@ func (v *historyView) moment(change history.Change) string {
 var historyHeadings = []string{
 	"entry", "id", "uid", "roleKind", "role", "namespace", "why", "group", "grant", "request", "approvers", "reason", "until",
 	"from", "fromEarliest", "fromCause", "fromBy", "fromByVerified", "to", "toEarliest", "toCause", "toBy", "toByVerified",
-	"cluster", "generatedAt", "recordSince", "notes",
+	"cluster", "generatedAt", "recordSince", "notes", "member",
 }
 
 // writeCSV writes a line for each role in each place, and one for each event. The notes are on the first,
@@ -89,7 +93,7 @@ func (v *historyView) writeCSV(out io.Writer) error {
 		cells := make([]string, 0, len(historyHeadings))
 		cells = append(cells, entry, held.ID, string(held.Who.UID), held.RoleKind, held.Role, place, held.Why, held.Group, held.Grant,
 			request.ID, strings.Join(request.Approvers, ", "), held.Reason, stamp(held.Until))
-		cells = append(append(appendChange(appendChange(cells, from), to), about...), notes)
+		cells = append(append(appendChange(appendChange(cells, from), to), about...), notes, held.Member)
 		for i, cell := range cells {
 			cells[i] = safetext.Cell(cell)
 		}
@@ -99,7 +103,7 @@ func (v *historyView) writeCSV(out io.Writer) error {
 	for i := range v.Access {
 		held := &v.Access[i]
 		if len(held.Namespaces) == 0 {
-			write("access", held, clusterWide, &held.Began, held.Ended)
+			write("access", held, cmp.Or(held.Where, clusterWide), &held.Began, held.Ended)
 		}
 		for _, namespace := range held.Namespaces {
 			write("access", held, namespace, &held.Began, held.Ended)

@@ -102,13 +102,16 @@ func (o *reportOptions) print(result *report.Report) error {
 	var users [][]string
 	for holder := range result.Holders {
 		notes.add(holder)
+		if note := holder.UnconfirmedNote(); note != "" {
+			result.Notes = append(result.Notes, holder.ID+": "+note+".")
+		}
 		if holder.SignIn != nil {
 			users = append(users, append([]string{who(holder)}, signInCells(holder.SignIn)...))
 		}
-		if len(holder.Access) == 0 {
+		if len(holder.Access)+len(holder.RemoteAccess) == 0 {
 			table.Row(who(holder), "", "", "", "no access", "", "", "")
 		}
-		for _, row := range holder.Rows() {
+		for _, row := range holder.AllRows() {
 			for _, row.Namespaces = range wrap(row.Namespaces) {
 				table.Row(append([]string{who(holder)}, rowCells(&row, zone)...)...)
 			}

@@ -64,7 +64,7 @@ func printOwnAccess(ctx context.Context, env *cli.Env, format string) error {
 		return cli.Encode(env.Out, format, own)
 	}
 	env.Notef("These are your grants as written. A pattern leaves out protected namespaces, and those where the role would make you an administrator.")
-	if len(own.Grants) == 0 {
+	if len(own.Grants)+len(own.RemoteGrants) == 0 {
 		_, err := fmt.Fprintln(env.Out, "No access.")
 		return err
 	}
@@ -72,6 +72,10 @@ func printOwnAccess(ctx context.Context, env *cli.Env, format string) error {
 	for i := range own.Grants {
 		held := &own.Grants[i]
 		table.Row(cli.Role(&held.Grant), cli.Where(&held.Grant), held.Why, env.Until(held.Until), held.Reason)
+	}
+	for i := range own.RemoteGrants {
+		held := &own.RemoteGrants[i]
+		table.Row(cli.Role(&held.Grant), held.Cluster+": "+cli.Where(&held.Grant), held.Why, env.Until(held.Until), held.Reason)
 	}
 	return table.Flush()
 }

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/credential"
 	"github.com/kuberoster/roster/pkg/identity/edit"
@@ -102,7 +104,15 @@ func collect(ctx context.Context, env *cli.Env) (*file, error) {
 
 func documents(ctx context.Context, editor *edit.Client, resource string) ([]*edit.Document, error) {
 	all, err := editor.ListDocuments(ctx, resource)
-	return slices.DeleteFunc(all, func(document *edit.Document) bool { return document.DeletionTimestamp != nil }), err
+	return slices.DeleteFunc(all, func(document *edit.Document) bool { return document.DeletionTimestamp != nil || isCopy(document) }), err
+}
+
+// isCopy reports whether a hub made the document. Restored, it would give access that no hub takes away.
+func isCopy(document *edit.Document) bool {
+	var spec struct {
+		CopyOf *adminv1.Original `json:"copyOf"`
+	}
+	return json.Unmarshal(document.Spec, &spec) == nil && spec.CopyOf != nil
 }
 
 func (f *file) addSecrets(document *edit.Document, secrets map[string]*corev1.Secret) error {

@@ -42,6 +42,7 @@ func (w *writer) awaitRevocations(ctx context.Context) error {
 	// Unlike a write, a wait ends with an interrupt.
 	err := each(ctx, w.revoking, 0, func(_ context.Context, object metav1.Object) (err error) {
 		editor := w.editor
+		editor.Directory = nil // The member clusters are asked once, for everyone.
 		editor.Timeout = max(time.Until(deadline), time.Second)
 		switch object := object.(type) {
 		case *adminv1.Group:
@@ -58,7 +59,9 @@ func (w *writer) awaitRevocations(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+	editor := w.editor
+	editor.Timeout = max(time.Until(deadline), time.Second)
+	if err = errors.Join(err, editor.AwaitMembers(ctx, w.namespace, w.changes...), context.Cause(ctx)); err != nil {
 		return fmt.Errorf("%w; run it again to check:\n%w", ErrAccessRemains, err)
 	}
 	return nil

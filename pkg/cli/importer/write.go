@@ -15,6 +15,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/identity/member"
 )
 
 const (
@@ -158,6 +159,9 @@ type writer struct {
 	mu sync.Mutex
 	// revoking holds the Users and Groups whose lost access may still be in force.
 	revoking []metav1.Object
+	// changes are what the member clusters must confirm. They were made in namespace.
+	changes   []member.Change
+	namespace string
 }
 
 func (w *writer) user(ctx context.Context, c change[*adminv1.User]) error {
@@ -203,10 +207,25 @@ func (w *writer) finish(ctx context.Context, outcome Outcome, revoking, quiet bo
 		w.revoking = append(w.revoking, outcome.Object)
 		w.mu.Unlock()
 	}
+	// What is unchanged may have lost access in an earlier run, which a member has yet to confirm.
+	if revoking || outcome.Action == Unchanged {
+		w.follow(outcome.Object)
+	}
 	if w.done == nil || quiet {
 		return nil
 	}
 	return about(outcome.Kind, outcome.Object, w.done(ctx, outcome))
+}
+
+func (w *writer) follow(object metav1.Object) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch w.namespace = object.GetNamespace(); object := object.(type) {
+	case *adminv1.User:
+		w.changes = append(w.changes, member.UserChanged(object))
+	case *adminv1.Group:
+		w.changes = append(w.changes, member.GroupChanged(object))
+	}
 }
 
 // about names the object in an error, which may be nil.

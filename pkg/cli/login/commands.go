@@ -12,6 +12,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/login/client"
 	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
@@ -49,9 +50,11 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			mode := invite.ReplacePending
+			mode, editor := invite.ReplacePending, clients.Editor(env.Now, cli.DryRunNone, wait.Limit())
+			var sessions []*session.Session
 			if reset {
 				mode = invite.Reset
+				sessions, _ = editor.Sessions(cmd.Context(), user) // The reset lists them too, and says if it cannot.
 			}
 			made, err := issuer.Invite(cmd.Context(), user, mode, env.Now())
 			if errors.Is(err, invite.ErrEnrolled) {
@@ -64,7 +67,7 @@ func inviteCommand(env *cli.Env) *cobra.Command {
 				return err
 			}
 			if reset {
-				if err := clients.Editor(env.Now, cli.DryRunNone, wait.Limit()).AwaitSessionsEnded(cmd.Context(), user); err != nil {
+				if err := errors.Join(editor.AwaitSessionsEnded(cmd.Context(), user), editor.AwaitSessionCopiesEnded(cmd.Context(), user, sessions)); err != nil {
 					return fmt.Errorf("the link is good and the ways to sign in are erased, but a token may still work: %w", err)
 				}
 				env.Notef("Every session of %s has ended, and nobody can sign in as %[1]s until the link is used.", user.Name)

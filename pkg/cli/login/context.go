@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,6 +24,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/login/client"
 	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
@@ -30,8 +32,8 @@ const program = "kubectl-roster"
 
 // profileFlags name a login. They are all that the kubeconfig holds of one: its secrets are in the cache.
 type profileFlags struct {
-	url, user, caFile, idTokenFile string
-	browser, paste                 bool
+	url, user, member, caFile, idTokenFile string
+	browser, paste                         bool
 }
 
 func (f *profileFlags) add(flags *pflag.FlagSet) {
@@ -44,6 +46,7 @@ func (f *profileFlags) add(flags *pflag.FlagSet) {
 
 func (f *profileFlags) addWithURL(flags *pflag.FlagSet) {
 	flags.StringVar(&f.url, "url", "", "The login service's URL")
+	flags.StringVar(&f.member, "member", "", "The member cluster that the token is for, if not the service's own")
 	f.add(flags)
 }
 
@@ -58,7 +61,7 @@ func (f *profileFlags) profile(env *cli.Env) (client.Profile, error) {
 	}
 	// Not kubectl's --cache-dir, which holds nothing secret and so may be shared.
 	return client.Profile{
-		URL: serviceURL, User: f.user, CAFile: f.caFile, CacheDir: filepath.Join(home, ".kube", "cache", "roster"), Now: env.Now,
+		URL: serviceURL, User: f.user, Member: f.member, CAFile: f.caFile, CacheDir: filepath.Join(home, ".kube", "cache", "roster"), Now: env.Now,
 		Browser: f.browser || f.paste, Paste: f.paste, IDTokenFile: f.idTokenFile,
 	}, nil
 }
@@ -102,6 +105,12 @@ func explain(profile client.Profile, err error) error {
 
 // currentProfile reads a login back from the context that mergeContext wrote.
 func currentProfile(env *cli.Env) (client.Profile, error) {
+	profile, err := currentTokenProfile(env)
+	return profile.Login(), err
+}
+
+// currentTokenProfile is currentProfile with the context's member cluster, if it is for one.
+func currentTokenProfile(env *cli.Env) (client.Profile, error) {
 	config, err := configFiles(env).GetStartingConfig()
 	if err != nil {
 		return client.Profile{}, fmt.Errorf("loading the kubeconfig: %w", err)
@@ -137,7 +146,11 @@ func pluginPath() (string, error) {
 
 // entryName has the host that TLS proved, so whatever a service answers, it reaches only its own entries.
 func entryName(profile client.Profile) string {
-	return "roster:" + profile.User + "@" + strings.TrimPrefix(profile.URL, "https://")
+	name := "roster:" + profile.User + "@" + strings.TrimPrefix(profile.URL, "https://")
+	if profile.Member != "" {
+		name += "/" + profile.Member
+	}
+	return name
 }
 
 // contextsOf returns the names of the contexts that use a login, whatever the person has called them.
@@ -147,75 +160,111 @@ func contextsOf(config *clientcmdapi.Config, profile client.Profile) []string {
 
 // suggestNamespace fills in a context's namespace if it has none. "default" is left out, which means the
 // same to kubectl, so that a later grant can still supply one.
-func suggestNamespace(context *clientcmdapi.Context, session protocol.Session) {
-	if context.Namespace == "" && session.DefaultNamespace != metav1.NamespaceDefault {
-		context.Namespace = session.DefaultNamespace
+func suggestNamespace(context *clientcmdapi.Context, namespace string) {
+	if context.Namespace == "" && namespace != metav1.NamespaceDefault {
+		context.Namespace = namespace
 	}
 }
 
-// mergeContext adds the login to the kubeconfig and makes it current. A cluster or context that is
-// already there keeps what the person has set on it, such as a name, a proxy or a namespace.
-func mergeContext(env *cli.Env, profile client.Profile, session protocol.Session) (string, error) {
+// mergeUser writes the entry that runs the plugin for a profile's tokens.
+func mergeUser(config *clientcmdapi.Config, profile client.Profile) error {
 	command, err := pluginPath()
 	if err != nil {
-		return "", err
+		return err
+	}
+	args := append([]string{tokenName, "--url=" + profile.URL}, identityArgs(profile)...)
+	if profile.Member != "" {
+		args = append(args, "--member="+profile.Member)
 	}
 	auth := &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 		APIVersion:      clientauthv1.SchemeGroupVersion.String(),
 		Command:         command,
-		Args:            append([]string{tokenName, "--url=" + profile.URL}, identityArgs(profile)...),
+		Args:            args,
 		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
 		InstallHint:     "This context needs Roster's plugin, " + program + ". Install it, and run: " + loginLine(profile),
 	}}
+	if old := config.AuthInfos[entryName(profile)]; old != nil {
+		auth.LocationOfOrigin = old.LocationOfOrigin
+	}
+	config.AuthInfos[entryName(profile)] = auth
+	return nil
+}
 
+// mergeCluster adds a cluster's entry unless it is there, and returns its name.
+func mergeCluster(config *clientcmdapi.Config, profile client.Profile, cluster kubeconfig.Cluster) string {
+	name := "roster:" + strings.TrimPrefix(profile.URL, "https://") + "/" + cluster.Name()
+	if config.Clusters[name] == nil {
+		config.Clusters[name] = cluster.Entry()
+	}
+	return name
+}
+
+// mergeContext adds the login to the kubeconfig and makes it current. It returns that context's name, and
+// those of the member clusters'. A cluster or context that is already there keeps what the person has set
+// on it, such as a name, a proxy or a namespace.
+func mergeContext(env *cli.Env, profile client.Profile, session protocol.Session) (name string, members []string, err error) {
 	files := configFiles(env)
 	config, err := files.GetStartingConfig()
 	if err != nil {
-		return "", fmt.Errorf("loading the kubeconfig: %w", err)
+		return "", nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	user, cluster := entryName(profile), "roster:"+strings.TrimPrefix(profile.URL, "https://")+"/"+session.Cluster.Name()
-	if config.Clusters[cluster] == nil {
-		config.Clusters[cluster] = session.Cluster.Entry()
+	if err := mergeUser(config, profile); err != nil {
+		return "", nil, err
 	}
-	if old := config.AuthInfos[user]; old != nil {
-		auth.LocationOfOrigin = old.LocationOfOrigin
-	}
-	name := user
+	name = entryName(profile)
 	if existing := contextsOf(config, profile); slices.Contains(existing, config.CurrentContext) {
 		name = config.CurrentContext
 	} else if len(existing) > 0 && !slices.Contains(existing, name) {
 		name = existing[0]
 	}
 	context := cmp.Or(config.Contexts[name], &clientcmdapi.Context{})
-	context.Cluster, context.AuthInfo = cluster, user
-	suggestNamespace(context, session)
-	config.AuthInfos[user], config.Contexts[name], config.CurrentContext = auth, context, name
-	if err := clientcmd.ModifyConfig(files, *config, false); err != nil {
-		return "", fmt.Errorf("writing the kubeconfig: %w", err)
+	context.Cluster, context.AuthInfo = mergeCluster(config, profile, session.Cluster), entryName(profile)
+	suggestNamespace(context, session.DefaultNamespace)
+	config.Contexts[name], config.CurrentContext = context, name
+	if members, err = mergeMembers(config, profile, session.Members); err != nil {
+		return "", nil, err
 	}
-	return name, nil
+	if err := clientcmd.ModifyConfig(files, *config, false); err != nil {
+		return "", nil, fmt.Errorf("writing the kubeconfig: %w", err)
+	}
+	return name, members, nil
 }
 
-// catchUpNamespace gives a namespace to someone who logged in before their first grant. It is a
-// convenience, so any failure leaves things as they are.
-func catchUpNamespace(ctx context.Context, env *cli.Env, profile client.Profile, service *client.Client, ticket string) {
+// catchUp gives a namespace to someone who logged in before their first grant, and a context for each member
+// cluster that they have gained. It is a convenience, so any failure leaves things as they are.
+func catchUp(ctx context.Context, env *cli.Env, profile client.Profile, service *client.Client, ticket string, hub bool) {
 	files := configFiles(env)
 	config, err := files.GetStartingConfig()
-	if err != nil || !slices.ContainsFunc(contextsOf(config, profile), func(name string) bool { return config.Contexts[name].Namespace == "" }) {
+	// A kubeconfig that does not have this login is not the one that kubectl was given.
+	if err != nil || config.AuthInfos[entryName(profile)] == nil {
+		return
+	}
+	lacksNamespace := slices.ContainsFunc(contextsOf(config, profile), func(name string) bool { return config.Contexts[name].Namespace == "" })
+	if !hub && !lacksNamespace {
 		return
 	}
 	session, err := service.Describe(ctx, ticket)
-	if err != nil || session.DefaultNamespace == metav1.NamespaceDefault {
+	if err != nil {
 		return
 	}
 	// It is read again, so that nothing written while the service answered is undone.
 	if config, err = files.GetStartingConfig(); err != nil {
 		return
 	}
+	before := config.DeepCopy()
 	for _, name := range contextsOf(config, profile) {
-		suggestNamespace(config.Contexts[name], session)
+		suggestNamespace(config.Contexts[name], session.DefaultNamespace)
 	}
-	if clientcmd.ModifyConfig(files, *config, false) == nil {
+	if _, err := mergeMembers(config, profile, session.Members); err != nil || equality.Semantic.DeepEqual(before.Contexts, config.Contexts) {
+		return
+	}
+	if clientcmd.ModifyConfig(files, *config, false) != nil {
+		return
+	}
+	if lacksNamespace && session.DefaultNamespace != metav1.NamespaceDefault {
 		env.Notef("From the next command on, your namespace is %s.", session.DefaultNamespace)
+	}
+	if added := newContexts(before, config); len(added) > 0 {
+		env.Notef("You have new contexts: %s.", strings.Join(added, ", "))
 	}
 }

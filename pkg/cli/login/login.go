@@ -101,14 +101,18 @@ func logIn(ctx context.Context, env *cli.Env, ask *prompter, flags profileFlags)
 	}
 	profile.User = session.User
 	var name string
+	var members []string
 	if err = profile.Save(ctx, service, session); err == nil {
-		name, err = mergeContext(env, profile, session)
+		name, members, err = mergeContext(env, profile, session)
 	}
 	if err != nil {
 		return fmt.Errorf("the service let you in, but: %w\nPut that right, then run: %s", err, loginLine(profile))
 	}
 	env.Notef("Logged in as %s until %s.", session.User, env.Moment(session.Expires))
 	env.Notef("The current context is now %s.", name)
+	if len(members) > 0 {
+		env.Notef("For your other clusters, use --context with: %s.", strings.Join(members, ", "))
+	}
 	return nil
 }
 

@@ -94,7 +94,7 @@ contexts: [{name: work, context: {cluster: work, user: work, namespace: mine}}]
 
 	profile := client.Profile{URL: logintest.URL, User: "alice", CAFile: "/etc/my ca.crt"}
 	session := protocol.Session{Ticket: "id.secret", User: "alice", DefaultNamespace: "dev", Cluster: kubeconfig.Cluster{Server: "https://api.example.com"}}
-	name, err := mergeContext(env, profile, session)
+	name, _, err := mergeContext(env, profile, session)
 	must(t, err)
 	if found, err := currentProfile(env); err != nil || loginLine(found) != loginLine(profile) {
 		t.Errorf("read back %+v, %v", found, err)
@@ -107,7 +107,7 @@ contexts: [{name: work, context: {cluster: work, user: work, namespace: mine}}]
 	config.Contexts[name].Namespace, config.Clusters[cluster].ProxyURL = "chosen", "socks5://localhost:1080"
 	must(t, clientcmd.WriteToFile(*config, first))
 	before, _ := os.ReadFile(first)
-	_, err = mergeContext(env, profile, session)
+	_, _, err = mergeContext(env, profile, session)
 	must(t, err)
 	if after, _ := os.ReadFile(first); string(after) != string(before) || strings.Contains(string(after), "id.secret") {
 		t.Errorf("the kubeconfig became:\n%s", after)
@@ -138,7 +138,7 @@ func TestAServiceReachesOnlyItsOwnEntries(t *testing.T) {
 	hosts, names := []string{"other.example.net", "login.example.com"}, map[string]string{}
 	for _, host := range hosts {
 		cluster.TLSServerName = host
-		name, err := mergeContext(env, client.Profile{URL: "https://" + host, User: "alice"}, protocol.Session{User: "alice", Cluster: cluster})
+		name, _, err := mergeContext(env, client.Profile{URL: "https://" + host, User: "alice"}, protocol.Session{User: "alice", Cluster: cluster})
 		must(t, err)
 		names[host] = name
 	}
@@ -160,7 +160,7 @@ func TestALaterLoginFindsItsContext(t *testing.T) {
 	t.Setenv("KUBECONFIG", path)
 	env, profile := cli.NewEnv(genericiooptions.NewTestIOStreamsDiscard()), client.Profile{URL: logintest.URL, User: "alice", Browser: true}
 	session := protocol.Session{User: "alice", DefaultNamespace: "default", Cluster: kubeconfig.Cluster{Server: "https://api.example.com"}}
-	long, err := mergeContext(env, profile, session)
+	long, _, err := mergeContext(env, profile, session)
 	must(t, err)
 	config, err := clientcmd.LoadFromFile(path)
 	must(t, err)
@@ -168,7 +168,7 @@ func TestALaterLoginFindsItsContext(t *testing.T) {
 	must(t, clientcmd.WriteToFile(*config, path))
 
 	session.DefaultNamespace = "dev"
-	_, err = mergeContext(env, profile, session)
+	_, _, err = mergeContext(env, profile, session)
 	must(t, err)
 	config, err = clientcmd.LoadFromFile(path)
 	must(t, err)

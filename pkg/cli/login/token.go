@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
 	"github.com/kuberoster/roster/pkg/cli"
@@ -25,14 +27,18 @@ func tokenCommand(env *cli.Env) *cobra.Command {
 		Args:  cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var profile client.Profile
+			if flags.member != "" && len(validation.IsDNS1123Label(flags.member)) > 0 {
+				return cli.Usagef("--member takes the name of a member cluster")
+			}
 			if flags.url == "" {
-				profile, err = currentProfile(env)
+				profile, err = currentTokenProfile(env)
 			} else {
 				profile, err = flags.profile(env)
 			}
 			if err != nil {
 				return err
 			}
+			profile.Member = cmp.Or(flags.member, profile.Member)
 			entry, err := currentToken(cmd.Context(), newPrompter(env), profile)
 			if err != nil {
 				return explain(profile, err)
@@ -53,8 +59,8 @@ func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (c
 	if err != nil {
 		return client.Entry{}, err
 	}
-	profile.Renewed = func(ctx context.Context, service *client.Client, ticket string) {
-		catchUpNamespace(ctx, ask.env, profile, service, ticket)
+	profile.Renewed = func(ctx context.Context, service *client.Client, ticket string, hub bool) {
+		catchUp(ctx, ask.env, profile.Login(), service, ticket, hub)
 	}
 	// Running the plugin a second time is kubectl's only sign that the API server refused a token. That
 	// request has failed by then, so troubling the person would not save it.
@@ -72,7 +78,8 @@ func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (c
 		return entry, err
 	}
 
-	err = profile.SignInOnce(ctx, func() error {
+	login := profile.Login()
+	err = login.SignInOnce(ctx, func() error {
 		if profile.IDTokenFile == "" {
 			ask.env.Notef("Sign in again as %s at %s.", profile.User, profile.URL)
 		}
@@ -80,11 +87,11 @@ func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (c
 		if err != nil {
 			return err
 		}
-		session, err := signIn(ctx, ask, service, &profile, mayAsk)
+		session, err := signIn(ctx, ask, service, &login, mayAsk)
 		if err != nil {
 			return err
 		}
-		return profile.Save(ctx, service, session)
+		return login.Save(ctx, service, session)
 	})
 	if err != nil {
 		return client.Entry{}, err

@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	membercluster "github.com/kuberoster/roster/pkg/identity/member"
 )
 
 const grantUsage = "(--cluster-role R | --role R) (--in NS,... | --selector S | --cluster-wide)"
@@ -22,6 +25,7 @@ type grantOptions struct {
 	ending
 	grant     adminv1.Grant
 	selector  string
+	clusters  []string
 	overwrite bool
 }
 
@@ -33,7 +37,8 @@ func newGrant(env *cli.Env) *cobra.Command {
 			"The grant survives a server-side apply of the User. Repeat a temporary one to move its end.",
 		Example: `  kubectl roster grant alice dev --cluster-role edit --in 'dev,preview-*'
   kubectl roster grant alice hotfix --cluster-role edit --in prod --for 4h --reason INC-204
-  kubectl roster grant alice web --role deployer --selector team=web`,
+  kubectl roster grant alice web --role deployer --selector team=web
+  kubectl roster grant alice work --cluster-role edit --in web --on 'prod,staging-*'`,
 		Args: cli.Args("NAME", "GRANT"), ValidArgsFunction: cli.CompleteArgs(env.UserNames),
 	})
 }
@@ -53,6 +58,8 @@ func withGrantFlags(c change, cmd *cobra.Command) *cobra.Command {
 	flags.StringSliceVar(&o.grant.Namespaces, "in", nil, "Namespaces or globs, with commas between them")
 	flags.StringVarP(&o.selector, "selector", "l", "", "The namespaces with these labels, such as team=web")
 	flags.BoolVar(&o.grant.ClusterWide, "cluster-wide", false, "The whole cluster, the directory included; --in '*' is safer")
+	flags.StringSliceVar(&o.clusters, "on", nil, "Member clusters or globs, with commas between them, in place of this cluster")
+	cli.CompleteFlag(cmd, "on", cli.Complete(env.NamesOf(adminv1.SchemeGroupVersion.WithResource("memberclusters"))))
 	o.addEndFlags(cmd, "grant")
 	flags.StringVar(&o.grant.Reason, "reason", "", "Why, for the audit log and access reviews")
 	flags.BoolVar(&o.overwrite, "overwrite", false, "Replace a different grant of the same name")
@@ -74,6 +81,15 @@ func (o *grantOptions) complete(cmd *cobra.Command, name string) (err error) {
 	case grant.ClusterWide && grant.Role != "":
 		return cli.Usagef("a Role belongs to a namespace; use --cluster-role with --cluster-wide")
 	}
+	// An empty variable in a script must not turn a remote grant into one on the hub.
+	if o.clusters = tidyList(o.clusters); cmd.Flags().Changed("on") && len(o.clusters) == 0 {
+		return cli.Usagef("--on needs the name of a member cluster; list them with: kubectl roster cluster list")
+	}
+	for _, cluster := range o.clusters {
+		if err := validation.ClusterPattern(cluster); err != nil {
+			return cli.Usagef("--on: %w", err)
+		}
+	}
 	if o.selector != "" {
 		if grant.NamespaceSelector, err = parseSelector(o.selector); err != nil {
 			return cli.Usagef("--selector: %w", err)
@@ -90,8 +106,9 @@ func exactlyOne(choices ...bool) bool {
 
 func (o *grantOptions) run(ctx context.Context, name string) error {
 	var replaced bool
-	done, err := o.changeGrants(ctx, name, func(grants *[]adminv1.Grant) (err error) {
-		replaced, err = edit.PutGrant(grants, o.grant, o.overwrite, o.Now())
+	done, err := o.changeGrants(ctx, name, func(grants edit.Grants) (err error) {
+		o.editor.OnHub = grants.HasRemote(o.grant.Name)
+		replaced, err = grants.Put(o.grant, o.clusters, o.overwrite, o.Now())
 		if errors.Is(err, edit.ErrDiffers) {
 			return fmt.Errorf("%s has a different grant named %s; choose another name, or replace it with --overwrite", name, o.grant.Name)
 		}
@@ -102,25 +119,51 @@ func (o *grantOptions) run(ctx context.Context, name string) error {
 	}
 	// A second try with --overwrite finds nothing to replace, but the old access may still be there.
 	done.takesAway = replaced || o.overwrite && !done.changed
-	done.text = done.either("granted ", "already has ") + o.grant.Name + o.until(o.grant.ExpiresAt)
+	done.text = done.either("granted ", "already has ") + o.grant.Name
+	if len(o.clusters) > 0 {
+		done.text += " on " + strings.Join(o.clusters, ", ")
+	}
+	done.text += o.until(o.grant.ExpiresAt)
 	if user, ok := done.object.(*adminv1.User); ok && user.Spec.ExpiresAt.Before(o.grant.ExpiresAt) {
 		done.warnf("%s expires sooner, at %s.", name, o.Moment(user.Spec.ExpiresAt.Time))
 	}
-	o.warnOfReach(ctx, done)
+	if len(o.clusters) == 0 {
+		o.warnOfReach(ctx, done)
+	} else if !done.takesAway {
+		o.warnOfMembers(ctx, done)
+	}
 	return o.finish(ctx, done)
 }
 
+// warnOfMembers gives the member clusters a moment to take a new grant.
+func (o *grantOptions) warnOfMembers(ctx context.Context, done *outcome) {
+	editor := *o.editor
+	editor.Timeout = min(editor.Timeout, settleTime)
+	var change membercluster.Change
+	switch object := done.object.(type) {
+	case *adminv1.User:
+		change = membercluster.UserChanged(object)
+	case *adminv1.Group:
+		change = membercluster.GroupChanged(object)
+	}
+	if err := editor.AwaitMembers(ctx, done.object.GetNamespace(), change); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			done.warnf("%s", line)
+		}
+	}
+}
+
 // changeGrants changes the grants of a User, or for a group command those of a Group.
-func (c *change) changeGrants(ctx context.Context, name string, change func(*[]adminv1.Grant) error) (*outcome, error) {
+func (c *change) changeGrants(ctx context.Context, name string, change func(edit.Grants) error) (*outcome, error) {
 	if err := c.connect(ctx); err != nil {
 		return nil, err
 	}
 	if !c.onGroup {
-		return c.changeUser(ctx, name, func(user *adminv1.User) error { return change(&user.Spec.Grants) })
+		return c.changeUser(ctx, name, func(user *adminv1.User) error { return change(edit.UserGrants(user)) })
 	}
 	group, _, err := c.Group(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return outcomeOf(c.editor.ChangeGroup(ctx, group, func(group *adminv1.Group) error { return change(&group.Spec.Grants) }))
+	return outcomeOf(c.editor.ChangeGroup(ctx, group, func(group *adminv1.Group) error { return change(edit.GroupGrants(group)) }))
 }

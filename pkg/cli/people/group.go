@@ -72,7 +72,7 @@ func newGroupUngrant(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return nil, err
 			}
-			return edit.GrantNames(group.Spec.Grants), nil
+			return edit.GroupGrants(group).Names(), nil
 		}),
 		RunE: c.ungrant,
 	}

@@ -109,14 +109,14 @@ func (c *change) await(ctx context.Context, done *outcome) (conditions []metav1.
 	switch latest := done.object.(type) {
 	case *adminv1.User:
 		if done.takesAway {
-			latest, err = c.editor.AwaitRevoked(ctx, latest)
+			latest, err = c.editor.AwaitRevokedEverywhere(ctx, latest)
 		} else {
 			latest, err = c.editor.Await(ctx, latest, settleTime, func(user *adminv1.User) (bool, error) { return settled(user, user.Status.Conditions) })
 		}
 		done.object, conditions = latest, latest.Status.Conditions
 	case *adminv1.Group:
 		if done.takesAway {
-			latest, err = c.editor.AwaitGroupRevoked(ctx, latest)
+			latest, err = c.editor.AwaitGroupRevokedEverywhere(ctx, latest)
 		} else {
 			latest, err = c.editor.AwaitGroup(ctx, latest, settleTime, func(group *adminv1.Group) (bool, error) { return settled(group, group.Status.Conditions) })
 		}

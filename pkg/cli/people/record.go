@@ -42,6 +42,8 @@ type record struct {
 	Ended    []held         `json:"ended"`
 	Sessions []endedSession `json:"sessions"`
 	Requests []string       `json:"requests,omitempty"`
+	// Members are the member clusters. Each has confirmed that it has no account for the User, unless this is a dry run.
+	Members []string `json:"members,omitempty"`
 	// Remains is nil if it could not be checked.
 	Remains []held `json:"remains"`
 	// Unchecked says what the caller was not allowed to read.
@@ -50,9 +52,11 @@ type record struct {
 
 // held is a role in some places.
 type held struct {
-	Role  string `json:"role"`
-	Where string `json:"where"`
-	Why   string `json:"why"`
+	// Cluster is a member cluster, or empty for this one.
+	Cluster string `json:"cluster,omitempty"`
+	Role    string `json:"role"`
+	Where   string `json:"where"`
+	Why     string `json:"why"`
 }
 
 type endedSession struct {
@@ -86,8 +90,12 @@ func (r *record) readEnded(ctx context.Context, editor *edit.Client, user *admin
 		return err
 	}
 	// A leaver is often suspended first, and the record should still say what was held.
-	for _, claim := range (access.Policy{Cluster: access.NewSnapshot(groups, nil, nil, nil)}).UserClaims(access.AsActive(user), now) {
-		r.Ended = append(r.Ended, held{cli.Role(claim.Grant), cli.Where(claim.Grant), claim.Source()})
+	policy := access.Policy{Cluster: access.NewSnapshot(groups, nil, nil, nil)}
+	for _, claim := range policy.UserClaims(access.AsActive(user), now) {
+		r.Ended = append(r.Ended, held{"", cli.Role(claim.Grant), cli.Where(claim.Grant), claim.Source()})
+	}
+	if err := r.readRemote(ctx, editor, policy, user, groups); err != nil {
+		return err
 	}
 
 	r.Requests, err = openRequests(ctx, editor, user)
@@ -138,7 +146,7 @@ func (r *record) readRemains(ctx context.Context, env *cli.Env, user *adminv1.Us
 			case row.Grant != "", row.Through != "": // Only a dry run still sees these.
 				continue
 			}
-			r.Remains = append(r.Remains, held{row.RoleKind + "/" + row.Role, cmp.Or(strings.Join(row.Namespaces, ","), cli.ClusterWide), why})
+			r.Remains = append(r.Remains, held{"", row.RoleKind + "/" + row.Role, cmp.Or(strings.Join(row.Namespaces, ","), cli.ClusterWide), why})
 		}
 	}
 	return nil
@@ -176,6 +184,9 @@ func (r *record) print(env *cli.Env) error {
 	field("Result", result)
 	field("Time", when.Format(r.Time.In(env.Now().Location())))
 	field("By", r.By)
+	if members := strings.Join(r.Members, ", "); members != "" && !r.DryRun {
+		field("Members", "confirmed by "+members+"; bindings that others made there are not checked")
+	}
 
 	section := func(title string, rows []held) error {
 		if len(rows) == 0 {
@@ -185,7 +196,7 @@ func (r *record) print(env *cli.Env) error {
 		fmt.Fprintf(&out, "\n%s:\n", title)
 		table := cli.NewTable(&out, "ROLE", "WHERE", "WHY")
 		for _, row := range rows {
-			table.Row(row.Role, row.Where, row.Why)
+			table.Row(row.Role, strings.TrimPrefix(row.Cluster+": "+row.Where, ": "), row.Why)
 		}
 		return table.Flush()
 	}

@@ -3,6 +3,7 @@ package people
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ type shownGroup struct {
 	Members          []member                  `json:"members"`
 	ExternalSubjects []adminv1.ExternalSubject `json:"externalSubjects,omitempty"`
 	Requests         *adminv1.RequestRules     `json:"requests,omitempty"`
+	RemoteGrants     []adminv1.RemoteGrant     `json:"remoteGrants,omitempty"`
 }
 
 type member struct {
@@ -55,7 +57,7 @@ func showGroup(ctx context.Context, env *cli.Env, name, format string) error {
 	if err != nil {
 		return err
 	}
-	shown := shownGroup{name, append([]adminv1.Grant{}, group.Spec.Grants...), []member{}, group.Spec.ExternalSubjects, group.Spec.Requests}
+	shown := shownGroup{name, append([]adminv1.Grant{}, group.Spec.Grants...), []member{}, group.Spec.ExternalSubjects, group.Spec.Requests, group.Spec.RemoteGrants}
 	for i := range roll.users {
 		user := &roll.users[i]
 		for _, membership := range roll.memberships(user) {
@@ -83,6 +85,10 @@ func printGroup(env *cli.Env, group shownGroup) error {
 	for i := range group.Grants {
 		grant := &group.Grants[i]
 		grants.Row(grant.Name, cli.Role(grant), cli.Where(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
+	}
+	for i := range group.RemoteGrants {
+		grant, clusters := &group.RemoteGrants[i].Grant, strings.Join(group.RemoteGrants[i].Clusters, ",")
+		grants.Row(grant.Name, cli.Role(grant), clusters+": "+cli.Where(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
 	}
 	if err := grants.Flush(); err != nil {
 		return err

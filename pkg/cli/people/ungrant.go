@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/edit"
 )
@@ -25,7 +24,7 @@ func newUngrant(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return nil, err
 			}
-			return edit.GrantNames(user.Spec.Grants), nil
+			return edit.UserGrants(user).Names(), nil
 		}),
 		RunE: c.ungrant,
 	}
@@ -35,8 +34,9 @@ func newUngrant(env *cli.Env) *cobra.Command {
 
 func (c *change) ungrant(cmd *cobra.Command, args []string) error {
 	name, grant := args[0], args[1]
-	done, err := c.changeGrants(cmd.Context(), name, func(grants *[]adminv1.Grant) error {
-		err := edit.DropGrant(grants, grant)
+	done, err := c.changeGrants(cmd.Context(), name, func(grants edit.Grants) error {
+		c.editor.OnHub = grants.HasRemote(grant)
+		err := grants.Drop(grant)
 		switch {
 		case err == nil:
 			return nil

@@ -14,6 +14,7 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/identity/request"
 )
 
 func newApprove(env *cli.Env) *cobra.Command {
@@ -103,6 +104,9 @@ func newEnding(env *cli.Env, verdict adminv1.Verdict) *cobra.Command {
 				e, err = desk.Await(ctx, e, limit, func(status *adminv1.AccessRequestStatus) bool { return status.Phase.Final() || e.State.Start.IsZero() })
 				if err != nil {
 					return err
+				}
+				if strings.HasPrefix(e.Status.Message, request.NotConfirmed) {
+					return fmt.Errorf("%s, but %s", summary(env, e), e.Status.Message)
 				}
 				if !e.State.Start.IsZero() && !e.Status.Phase.Final() {
 					return fmt.Errorf("%s, but its access may not have gone yet; is the controller running?", summary(env, e))

@@ -92,6 +92,11 @@ func (o *revokeOptions) revoke(ctx context.Context, editor *edit.Client, user *a
 		}
 		ended = append(ended, s)
 	}
+	if len(ended) > 0 {
+		if err := editor.AwaitSessionCopiesEnded(ctx, user, ended); err != nil {
+			return errors.Join(append(errs, fmt.Errorf("the session is deleted, but its tokens may still work: %w", err))...)
+		}
+	}
 	for _, s := range ended {
 		if err := editor.AwaitSessionEnded(ctx, s); err != nil {
 			errs = append(errs, err)
@@ -116,6 +121,9 @@ func (o *revokeOptions) revokeAll(ctx context.Context, editor *edit.Client, user
 	// They can only be read beforehand, but a failure to read them must not keep the tokens alive.
 	requests, readErr := request.OpenFor(ctx, editor.Roster.AdminV1(), user, o.Now())
 	deleted, err := editor.EndAccount(ctx, user)
+	if err != nil && deleted {
+		return fmt.Errorf("the ServiceAccount of %s is deleted, but tokens may still work: %w", user.Name, err)
+	}
 	if err != nil {
 		return err
 	}

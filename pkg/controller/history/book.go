@@ -28,6 +28,8 @@ type book struct {
 	// batch has the unwritten lines that more places may still be added to.
 	batch  map[rbacv1.Subject][]*history.Span
 	lastID int64
+	// remoteDue has when to look again at a subject's spans in member clusters. It may be nil.
+	remoteDue map[rbacv1.Subject]time.Time
 }
 
 // replay takes in a line that is stored, or about to be.

@@ -78,6 +78,7 @@ func (r *recorder) compare(s *snapshot, checked time.Time) {
 			r.grant(holding{subject, target}, user, claim, began)
 		}
 		r.review(subject, when)
+		r.reviewRemote(subject, when)
 	}
 }
 

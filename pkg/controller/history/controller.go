@@ -23,6 +23,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
@@ -203,7 +204,7 @@ func (c *Controller) sync(ctx context.Context) error {
 
 	r := c.recorder
 	checked, next := r.take(heard, now)
-	c.queue.AddAt(struct{}{}, next)
+	c.queue.AddAt(struct{}{}, access.Earlier(next, r.takeRemote(heard, now)))
 	err := c.store.check(heard.pages)
 	if err == nil {
 		err = c.write(ctx, now, checked)

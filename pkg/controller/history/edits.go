@@ -108,7 +108,12 @@ func (r *recorder) authorOf(key holding, was, is *history.Terms, at time.Time) a
 	if e := r.cause(key, was, is); e != nil {
 		return e.by
 	}
-	// The admission policy holds the author of a request or a decision against whoever created it.
+	return r.requestAuthor(was, is, at)
+}
+
+// requestAuthor is authorOf for access that a request began or ended. The admission policy holds the author of a
+// request or a decision against whoever created it.
+func (r *recorder) requestAuthor(was, is *history.Terms, at time.Time) author.Author {
 	if was != nil && was.Request != nil {
 		if request := r.caches.Request(was.Request.UID); request.AccessRequest != nil && request.State(at).EndedBy != nil {
 			return author.Author{Name: request.State(at).EndedBy.Spec.Author, Verified: true}

@@ -35,13 +35,14 @@ type packedSpan struct {
 type sharedPart struct {
 	stream                         history.Stream
 	roleKind, role, state, unknown string
+	member, where                  string
 	terms                          history.Terms
 	// began has no time.
 	began history.Change
 }
 
 func pack(stream history.Stream, span *history.Span) packedSpan {
-	shared := sharedPart{stream, span.RoleKind, span.Role, span.State, string(span.Unknown), span.Terms, span.Began}
+	shared := sharedPart{stream, span.RoleKind, span.Role, span.State, string(span.Unknown), span.Member, span.Where, span.Terms, span.Began}
 	shared.began.At = time.Time{}
 	return packedSpan{span.ID, span.Began.At.UnixMilli(), span.Who.UID, slices.Clone(span.Namespaces), unique.Make(shared)}
 }
@@ -52,7 +53,7 @@ func (p packedSpan) unpack(subject rbacv1.Subject) *open {
 	o := &open{stream: shared.stream, Span: history.Span{
 		ID: p.id, Who: history.Who{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name, UID: p.uid},
 		RoleKind: shared.roleKind, Role: shared.role, Namespaces: p.namespaces, Terms: shared.terms, State: shared.state,
-		Began: shared.began, Unknown: []byte(shared.unknown),
+		Member: shared.member, Where: shared.where, Began: shared.began, Unknown: []byte(shared.unknown),
 	}}
 	o.Began.At = time.UnixMilli(p.beganMillis).UTC()
 	return o
@@ -62,12 +63,18 @@ func (p packedSpan) isIn(place string) bool {
 	return place == "" && len(p.namespaces) == 0 || slices.Contains(p.namespaces, place)
 }
 
-// of returns copies that later changes leave alone.
-func (s openSpans) of(subject rbacv1.Subject) []*open {
-	spans := make([]*open, len(s[subject]))
-	for i, p := range s[subject] {
-		p.namespaces = slices.Clone(p.namespaces)
-		spans[i] = p.unpack(subject)
+// of returns copies of the spans in this cluster, which later changes leave alone.
+func (s openSpans) of(subject rbacv1.Subject) []*open { return s.copies(subject, false) }
+
+// remoteOf is of for the spans in member clusters.
+func (s openSpans) remoteOf(subject rbacv1.Subject) []*open { return s.copies(subject, true) }
+
+func (s openSpans) copies(subject rbacv1.Subject, remote bool) (spans []*open) {
+	for _, p := range s[subject] {
+		if (p.shared.Value().member != "") == remote {
+			p.namespaces = slices.Clone(p.namespaces)
+			spans = append(spans, p.unpack(subject))
+		}
 	}
 	return spans
 }
@@ -75,7 +82,7 @@ func (s openSpans) of(subject rbacv1.Subject) []*open {
 // find returns the subject's span of a target, or nil. The zero target stands for the User itself.
 func (s openSpans) find(subject rbacv1.Subject, target access.Target) *open {
 	for _, p := range s[subject] {
-		if shared := p.shared.Value(); shared.role == target.Role && shared.roleKind == target.Kind && p.isIn(target.Namespace) {
+		if shared := p.shared.Value(); shared.member == "" && shared.role == target.Role && shared.roleKind == target.Kind && p.isIn(target.Namespace) {
 			return p.unpack(subject)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -43,11 +44,13 @@ func (p *pass) report(ctx context.Context) error {
 	if p.state.Phase.Open() {
 		status.MakesAdministrator = p.makesAdministrator()
 	}
-	switch {
+	switch lagging := p.unconfirmed(); {
 	case p.state.Phase == adminv1.RequestActive && !p.inForce():
 		status.Phase = adminv1.RequestApproved
 	case p.state.Phase.Final() && p.Verified() && !p.Status.Phase.Final() && p.stillBound():
 		status.Phase = adminv1.RequestEnding
+	case p.Verified() && !p.Status.Phase.Final() && len(lagging) > 0:
+		status.Phase, status.Message = adminv1.RequestEnding, fmt.Sprintf("%.900s", request.NotConfirmed+strings.Join(lagging, ", "))
 	default:
 		p.unsettled = time.Time{}
 	}

@@ -49,6 +49,11 @@ type Client struct {
 	Manager string
 	// Caller, if set, returns the username that changes are signed with.
 	Caller func(context.Context) string
+	// Directory, if set, returns the directory namespace, or "" if the caller may not know. Changes there are
+	// then followed into member clusters.
+	Directory func(context.Context) (string, error)
+	// OnHub says that a change is known to concern member clusters.
+	OnHub bool
 	// Timeout bounds each wait. Zero means that the caller asked not to wait.
 	Timeout time.Duration
 }

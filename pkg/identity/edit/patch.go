@@ -167,7 +167,7 @@ func (f field) path() fieldpath.Path {
 
 func (f field) String() string {
 	switch {
-	case f.entry != "" && f.key == "grants":
+	case f.entry != "" && (f.key == "grants" || f.key == "remoteGrants"):
 		return "grant " + f.entry
 	case f.entry != "" && f.key == "groups":
 		return "the membership of " + f.entry

@@ -52,17 +52,6 @@ func renews(grant, old adminv1.Grant) bool {
 	return temporary && equality.Semantic.DeepEqual(grant, old)
 }
 
-// DropGrant removes a grant from the list.
-func DropGrant(grants *[]adminv1.Grant, name string) error {
-	names := GrantNames(*grants)
-	i := slices.Index(names, name)
-	if i < 0 {
-		return fmt.Errorf("no grant named %q (it has: %s)", name, listed(names))
-	}
-	*grants = slices.Delete(*grants, i, i+1)
-	return nil
-}
-
 // GrantNames returns the names of the grants, in order.
 func GrantNames(grants []adminv1.Grant) []string {
 	names := make([]string, len(grants))

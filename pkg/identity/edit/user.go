@@ -66,7 +66,7 @@ func (c *Client) Suspend(ctx context.Context, user *adminv1.User) (Result[*admin
 }
 
 // Deactivate is ChangeUser for a change that leaves the User inactive. It also deletes the
-// ServiceAccount and waits until that has gone, so it needs no controller.
+// ServiceAccount and waits until that has gone, so it needs no controller unless there are member clusters.
 func (c *Client) Deactivate(ctx context.Context, user *adminv1.User, change func(*adminv1.User) error) (Result[*adminv1.User], error) {
 	var changeErr error
 	// The User changes first, or the controller would make a new ServiceAccount.
@@ -83,10 +83,11 @@ func (c *Client) Deactivate(ctx context.Context, user *adminv1.User, change func
 		return result, nil
 	}
 
-	_, err = c.EndAccount(ctx, user)
+	_, err = c.endAccount(ctx, user)
 	if apierrors.IsForbidden(err) { // That leaves it to the controller.
 		result.After, err = c.AwaitRevoked(ctx, result.After)
 	}
+	err = errors.Join(err, c.after(err).AwaitCopiesEnded(ctx, result.After))
 	if err != nil && c.Mode == Store {
 		err = fmt.Errorf("%s is marked inactive, but its tokens may still work: %w", user.Name, err)
 	}
@@ -115,33 +116,34 @@ func (c *Client) Account(ctx context.Context, user *adminv1.User) (*corev1.Servi
 	return sa, nil
 }
 
-// EndAccount deletes the User's ServiceAccount, which ends every token for it, and waits until it has
-// gone. It reports whether there was one.
-func (c *Client) EndAccount(ctx context.Context, user *adminv1.User) (bool, error) {
+func (c *Client) active(user *adminv1.User) bool { return access.Inactive(user, c.Now()) == "" }
+
+// endAccount is EndAccount for this cluster alone. It returns the ServiceAccount that it deleted, or nil.
+func (c *Client) endAccount(ctx context.Context, user *adminv1.User) (*corev1.ServiceAccount, error) {
 	deleted, err := c.deleteAccount(ctx, user)
-	if !deleted {
-		return false, err
+	if deleted == nil {
+		return nil, err
 	}
-	return true, c.awaitDeleted(ctx, "the ServiceAccount", func() (metav1.Object, error) {
+	return deleted, c.awaitDeleted(ctx, "the ServiceAccount", func() (metav1.Object, error) {
 		return c.Kube.CoreV1().ServiceAccounts(user.Namespace).Get(ctx, user.Name, metav1.GetOptions{})
 	})
 }
 
 // deleteAccount takes an earlier User's too, since bindings match by name. One that Roster did not make stays.
-func (c *Client) deleteAccount(ctx context.Context, user *adminv1.User) (bool, error) {
+func (c *Client) deleteAccount(ctx context.Context, user *adminv1.User) (*corev1.ServiceAccount, error) {
 	sa, err := c.Account(ctx, user)
 	if err != nil || sa == nil || account.Owner(sa) == "" {
-		return false, err
+		return nil, err
 	}
 	if c.Mode == ClientDryRun {
-		return true, nil
+		return sa, nil
 	}
 	err = c.Kube.CoreV1().ServiceAccounts(sa.Namespace).Delete(ctx, sa.Name, c.deleting(sa))
 	// Either answer means that someone else deleted it first.
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		return false, fmt.Errorf("deleting the ServiceAccount: %w", err)
+		return nil, fmt.Errorf("deleting the ServiceAccount: %w", err)
 	}
-	return true, nil
+	return sa, nil
 }
 
 // deleteLeftoverAccount comes before an inactive User is brought back. Its ServiceAccount is still

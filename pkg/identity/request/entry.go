@@ -15,6 +15,9 @@ import (
 	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 )
 
+// NotConfirmed and a list of names make the status message of a request that waits for member clusters to end it.
+const NotConfirmed = "these member clusters have not confirmed: "
+
 // pastShown is how many of the caller's ended requests an Overview has.
 const pastShown = 10
 
@@ -185,6 +188,12 @@ func Describe(group *adminv1.Group, now time.Time) []string {
 	for _, claim := range access.GroupClaims(group, now) {
 		kind, role := claim.Role()
 		lines = append(lines, kind+" "+role+" "+places(claim.Grant))
+	}
+	for i := range group.Spec.RemoteGrants {
+		if grant := &group.Spec.RemoteGrants[i]; !access.Ended(grant.ExpiresAt, now) {
+			kind, role := access.Claim{Grant: &grant.Grant}.Role()
+			lines = append(lines, kind+" "+role+" "+places(&grant.Grant)+", on cluster "+strings.Join(grant.Clusters, ", "))
+		}
 	}
 	if lines == nil {
 		return []string{"no grant at present"}

@@ -11,13 +11,16 @@ const PathAccess = "/api/v1/access"
 
 // Access is what the person who is signed in holds.
 type Access struct {
-	User   string      `json:"user"`
-	Grants []HeldGrant `json:"grants"`
+	User         string      `json:"user"`
+	Grants       []HeldGrant `json:"grants"`
+	RemoteGrants []HeldGrant `json:"remoteGrants,omitempty"`
 }
 
 // HeldGrant is a grant in force, as it is written.
 type HeldGrant struct {
-	Grant adminv1.Grant `json:"grant"`
+	// Cluster is the member cluster of a remote grant.
+	Cluster string        `json:"cluster,omitempty"`
+	Grant   adminv1.Grant `json:"grant"`
 	// Why says where it is written, such as "Group web, grant dev".
 	Why    string `json:"why"`
 	Reason string `json:"reason,omitempty"`

@@ -15,11 +15,13 @@ const (
 	PathAccept     = "/api/v1/accept"     // Acceptance, Session
 	PathSignIn     = "/api/v1/login"      // SignIn, Session
 	PathToken      = "/api/v1/token"      // Empty, Token
-	PathPassword   = "/api/v1/password"   // PasswordChange, Session
-	PathRedeem     = "/api/v1/redeem"     // Redemption, Session
-	PathJob        = "/api/v1/job"        // JobSignIn, Session
-	PathDescribe   = "/api/v1/session"    // Empty, Session
-	PathSignOut    = "/api/v1/logout"     // Empty, Empty
+	// PathMemberToken is apart from PathToken so that an older service cannot answer with the hub's token.
+	PathMemberToken = "/api/v1/member-token" // MemberName, Token
+	PathPassword    = "/api/v1/password"     // PasswordChange, Session
+	PathRedeem      = "/api/v1/redeem"       // Redemption, Session
+	PathJob         = "/api/v1/job"          // JobSignIn, Session
+	PathDescribe    = "/api/v1/session"      // Empty, Session
+	PathSignOut     = "/api/v1/logout"       // Empty, Empty
 )
 
 // Empty is the body of a call or an answer with nothing to say.
@@ -80,12 +82,27 @@ type Session struct {
 	User             string             `json:"user"`
 	DefaultNamespace string             `json:"defaultNamespace"`
 	Cluster          kubeconfig.Cluster `json:"cluster"`
+	Members          []Member           `json:"members,omitempty"`
+}
+
+// Member is a member cluster that the person may use.
+type Member struct {
+	Name             string             `json:"name"`
+	DefaultNamespace string             `json:"defaultNamespace"`
+	Cluster          kubeconfig.Cluster `json:"cluster"`
+}
+
+// MemberName asks for a member cluster's token.
+type MemberName struct {
+	Name string `json:"name"`
 }
 
 // Token is a token for the API server. Its life is a span, so the client's clock need not be right.
 type Token struct {
 	Token            string `json:"token"`
 	ExpiresInSeconds int64  `json:"expiresInSeconds"`
+	// Hub says that there are member clusters, so the session may have gained some.
+	Hub bool `json:"hub,omitempty"`
 }
 
 // PasswordChange replaces the password, and with it the session.

@@ -1,6 +1,6 @@
 package service
 
-// Every token and kubeconfig that the service hands out is made in this file.
+// Every token and kubeconfig that the service hands out is made in this file or, for a member cluster, in members.go.
 
 import (
 	"context"
@@ -26,8 +26,21 @@ func (l *Login) Token(ctx context.Context) (protocol.Token, error) {
 	if err != nil {
 		return protocol.Token{}, err
 	}
+	return l.answer(token), nil
+}
+
+// Renew is Token for the plugin.
+func (l *Login) Renew(ctx context.Context) (protocol.Token, error) {
+	hub := make(chan bool, 1)
+	go func() { hub <- l.service.isHub(ctx) }()
+	token, err := l.Token(ctx)
+	token.Hub = <-hub
+	return token, err
+}
+
+func (l *Login) answer(token session.Token) protocol.Token {
 	left := time.Until(access.Earlier(token.Expires, l.session.Expires))
-	return protocol.Token{Token: token.Value, ExpiresInSeconds: int64(left.Seconds())}, nil
+	return protocol.Token{Token: token.Value, ExpiresInSeconds: int64(left.Seconds())}
 }
 
 // APIConfig returns a config with which the service acts as the person, and with none of its own rights.
@@ -43,10 +56,15 @@ func (l *Login) APIConfig(ctx context.Context) (*rest.Config, error) {
 
 // Describe returns what a client needs in order to use the session.
 func (l *Login) Describe(ctx context.Context) protocol.Session {
-	return protocol.Session{
+	described := protocol.Session{
 		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name,
 		DefaultNamespace: l.defaultNamespace(ctx), Cluster: l.service.options.Cluster,
 	}
+	members, _ := l.Members(ctx) // A code or an invite has been spent by now, and the next renewal asks again.
+	for _, m := range members {
+		described.Members = append(described.Members, m.Member)
+	}
+	return described
 }
 
 func (l *Login) defaultNamespace(ctx context.Context) string {
@@ -71,17 +89,35 @@ func (l *Login) Kubeconfig(ctx context.Context, device string) ([]byte, error) {
 	details.RefreshHash = downloadHash(l.way)
 	// A reset or a password change writes first and lists sessions second. Here it is the other way round,
 	// so either that list has the new session or this check sees that write.
-	return l.issue(ctx, details, time.Until(l.session.Created.Add(s.options.SessionTTL)), func() error {
+	made, err := l.issue(ctx, details, time.Until(l.session.Created.Add(s.options.SessionTTL)), func() error {
 		_, err := s.Resume(ctx, l.caller, l.Ticket())
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return made.write(ctx)
 }
 
 // downloadHash ties a download to the way that it was made with. No ticket matches it.
 func downloadHash(way Way) []byte { return keyedHash(way.stamp, "download") }
 
+// download is a kubeconfig for this cluster alone, and its session.
+type download struct {
+	login   *Login
+	session *session.Session
+	config  *clientcmdapi.Config
+}
+
+// write adds the member clusters, and returns the file.
+func (d *download) write(ctx context.Context) ([]byte, error) {
+	comments := d.login.addMembers(ctx, d.config, d.session)
+	file, err := clientcmd.Write(*d.config)
+	return append([]byte(comments), file...), err
+}
+
 // issue returns a kubeconfig whose one token has a session of its own, if confirm agrees once that exists.
-func (l *Login) issue(ctx context.Context, details session.Details, ttl time.Duration, confirm func() error) ([]byte, error) {
+func (l *Login) issue(ctx context.Context, details session.Details, ttl time.Duration, confirm func() error) (*download, error) {
 	s := l.service
 	issued, token, err := s.sessions.Issue(ctx, l.user, l.account, details, ttl, time.Now())
 	if err != nil {
@@ -92,7 +128,7 @@ func (l *Login) issue(ctx context.Context, details session.Details, ttl time.Dur
 	}
 	l.caller.subject = issued.ID
 	auth := &clientcmdapi.AuthInfo{Token: token.Value}
-	return clientcmd.Write(*kubeconfig.New(s.options.Cluster, s.options.Directory, l.user.Name, l.defaultNamespace(ctx), auth))
+	return &download{l, issued, kubeconfig.New(s.options.Cluster, s.options.Directory, l.user.Name, l.defaultNamespace(ctx), auth)}, nil
 }
 
 // discard ends a session that must not be handed out, and returns why.

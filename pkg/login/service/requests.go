@@ -17,20 +17,30 @@ import (
 // Claims returns the grants in force, also those that were asked for. They are as they are written: the service can
 // see no namespaces or roles.
 func (l *Login) Claims(ctx context.Context) ([]access.Claim, error) {
-	options, now := l.service.options, time.Now()
-	groups, err := l.directoryGroups(ctx)
+	now := time.Now()
+	policy, err := l.policy(ctx, now)
 	if err != nil {
 		return nil, err
+	}
+	return policy.UserClaims(l.user, now), nil
+}
+
+// policy knows the Groups and the person's own requests.
+func (l *Login) policy(ctx context.Context, now time.Time) (access.Policy, error) {
+	options := l.service.options
+	groups, err := l.directoryGroups(ctx)
+	if err != nil {
+		return access.Policy{}, err
 	}
 	policy := access.Policy{Directory: options.Directory, Cluster: access.NewSnapshot(groups, nil, nil, nil)}
 	if request.AnyTakes(groups...) {
 		open, err := request.OpenFor(ctx, options.Admin, l.user, now)
 		if err != nil {
-			return nil, err
+			return access.Policy{}, err
 		}
 		policy.Requests = request.Snapshot(groups, open, []corev1.ServiceAccount{*l.account})
 	}
-	return policy.UserClaims(l.user, now), nil
+	return policy, nil
 }
 
 // TakesPartInRequests reports whether the person is likely to have any use for the page of requests.

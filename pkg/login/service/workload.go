@@ -26,12 +26,16 @@ func jobRefused(reason string) error {
 }
 
 // JobKubeconfig returns a kubeconfig for the job that a token describes.
-func (s *Service) JobKubeconfig(ctx context.Context, caller *Caller, request protocol.JobSignIn) (config []byte, err error) {
-	err = s.admitJob(ctx, caller, request, func(ctx context.Context, login *Login, device string) (err error) {
-		config, err = login.issue(ctx, login.details(session.OriginWorkload, device), min(jobTTL, s.options.SessionTTL), func() error { return login.confirmJob(ctx) })
+func (s *Service) JobKubeconfig(ctx context.Context, caller *Caller, request protocol.JobSignIn) ([]byte, error) {
+	var made *download
+	err := s.admitJob(ctx, caller, request, func(ctx context.Context, login *Login, device string) (err error) {
+		made, err = login.issue(ctx, login.details(session.OriginWorkload, device), min(jobTTL, s.options.SessionTTL), func() error { return login.confirmJob(ctx) })
 		return err
 	})
-	return config, err
+	if err != nil {
+		return nil, err
+	}
+	return made.write(ctx) // The job has left its place by now, so a member that hangs holds up no other job.
 }
 
 // SignInJob starts a session for the job that a token describes.

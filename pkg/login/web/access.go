@@ -11,6 +11,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/login/service"
 )
 
 // accessView is a person's grants, with what the controller has found wrong with them. The service
@@ -49,6 +50,14 @@ func newAccessView(user *adminv1.User, claims []access.Claim) accessView {
 		view.Problems = append(view.Problems, "not all of it is in force yet: "+ready.Message)
 	}
 	return view
+}
+
+func (view *accessView) addMembers(members []service.Member) {
+	for _, m := range members {
+		for _, claim := range m.Claims {
+			view.Grants = append(view.Grants, grantView{Claim: claim, Where: where(claim.Grant) + ", on cluster " + m.Name, Pattern: access.HasPattern(claim.Grant)})
+		}
+	}
 }
 
 // where says in words where a grant applies.

@@ -68,10 +68,15 @@ func (v *visit) showAccount(problem error) error {
 	if err != nil {
 		return err
 	}
+	members, err := v.login.Members(v.r.Context())
+	if err != nil {
+		return err
+	}
 	view := accountView{
 		Login: v.login, Access: newAccessView(v.login.User(), claims), Ways: v.login.Ways(), PasswordOpen: v.r.URL.Path == "/password",
 		PasskeyName: browserName(v.r.UserAgent()), FileName: v.fileName(), PluginURL: v.PluginURL,
 	}
+	view.Access.addMembers(members)
 	view.Changeable = v.login.MayAddPasskey() || slices.ContainsFunc(view.Ways, service.Way.Removable)
 	if len(v.CA) > 0 {
 		view.CAFile = caFileName

@@ -46,7 +46,10 @@ func (h *handler) routeAPI() {
 		return login.Describe(ctx), nil
 	})
 	sessionCall(h, protocol.PathToken, "Renew", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Token, error) {
-		return login.Token(ctx)
+		return login.Renew(ctx)
+	})
+	sessionCall(h, protocol.PathMemberToken, "Renew", func(ctx context.Context, login *service.Login, in protocol.MemberName) (protocol.Token, error) {
+		return login.MemberToken(ctx, in.Name)
 	})
 	sessionCall(h, protocol.PathAccess, "ViewAccount", func(ctx context.Context, login *service.Login, _ protocol.Empty) (protocol.Access, error) {
 		return login.Access(ctx)

@@ -90,7 +90,7 @@ func (q Query) scan(r *read, configMap *corev1.ConfigMap) error {
 	}
 	r.header = page.Header
 	return page.Spans(func(span *Span) {
-		if q.Who != nil && !q.Who(span.Who) {
+		if q.Who != nil && !q.Who(span.Who) || q.In != "" && span.Member != "" {
 			return
 		}
 		if q.In != "" && len(span.Namespaces) > 0 {

@@ -26,6 +26,10 @@ type Span struct {
 	Role     string `json:"role,omitzero"`
 	// Namespaces is empty for cluster-wide.
 	Namespaces []string `json:"namespaces,omitempty"`
+	// Member, if set, is the member cluster that the role is in. Where then has the grant's places as they
+	// are written, and Namespaces is empty.
+	Member string `json:"member,omitzero"`
+	Where  string `json:"where,omitzero"`
 	Terms
 
 	State string `json:"state,omitzero"`

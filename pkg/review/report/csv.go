@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ var csvHeadings = []string{
 	"why", "group", "grant", "binding", "reason", "until", "administrator", "neverEnds", "endsSoon",
 	"cluster", "generatedAt", "groups", "reads", "writes", "readsSecrets", "pattern", "path",
 	"signsInWith", "secondFactor", "lastSignIn", "lastSeen", "use", "longLived", "passedOver", "notes",
+	"member", "unconfirmed",
 }
 
 // WriteCSV writes a line for each role in each place, and one for each subject that holds nothing. What a
@@ -37,12 +39,23 @@ func (r *Report) WriteCSV(out io.Writer) error {
 		s := cmp.Or(holder.SignIn, &review.SignIn{})
 		ways, lastSignIn, longLived := strings.Join(s.Ways, ", "), timestamp(s.LastSignIn), strings.Join(s.LongLived, ", ")
 		entries := holder.Access
+		for _, remote := range holder.RemoteAccess {
+			entry := remote.Row().Entry
+			entry.Namespace = remote.Where
+			entries = append(slices.Clip(entries), entry)
+		}
+		unconfirmed := strings.Join(holder.Unconfirmed, ", ")
 		if len(entries) == 0 {
 			entries = []review.Entry{{}}
 		}
 		for i := range entries {
 			e := &entries[i]
-			var place, path string
+			var place, path, member string
+			cluster := r.Cluster
+			if j := i - len(holder.Access); j >= 0 && j < len(holder.RemoteAccess) {
+				member = holder.RemoteAccess[j].Cluster
+				cluster = member
+			}
 			if e.Role != "" {
 				place = cmp.Or(e.Namespace, "(cluster-wide)") // No namespace can have that name.
 			}
@@ -52,8 +65,8 @@ func (r *Report) WriteCSV(out io.Writer) error {
 			if err := w.write(
 				holder.Kind, holder.ID, holder.Nickname, holder.Email, holder.Status, problems, e.RoleKind, e.Role, place, string(e.State),
 				e.Why, e.Group, e.Grant, e.Binding, e.Reason, timestamp(e.Until), flag(e.Administrator), flag(e.NeverEnds), flag(e.EndsSoon),
-				r.Cluster, generatedAt, groups, flag(e.Reads), flag(e.Writes), flag(e.ReadsSecrets), e.Pattern, path,
-				ways, string(s.SecondFactor), lastSignIn, s.LastSeen, string(s.Use), longLived, passedOver, notes,
+				cluster, generatedAt, groups, flag(e.Reads), flag(e.Writes), flag(e.ReadsSecrets), e.Pattern, path,
+				ways, string(s.SecondFactor), lastSignIn, s.LastSeen, string(s.Use), longLived, passedOver, notes, member, unconfirmed,
 			); err != nil {
 				return err
 			}

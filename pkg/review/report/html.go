@@ -77,8 +77,8 @@ func (r *Report) pageData() *pageData {
 	data := &pageData{Namespaces: r.Namespaces, People: []pagePerson{}}
 	for holder := range r.Holders {
 		person := pagePerson{Holder: *holder, Everyone: review.IsEveryone(holder.Subject)}
-		person.Holder.Access, person.Holder.PassedOver = nil, nil
-		for _, row := range holder.Rows() {
+		person.Holder.Access, person.RemoteAccess, person.Holder.PassedOver = nil, nil, nil
+		for _, row := range holder.AllRows() {
 			person.Access = append(person.Access, intern(&data.Rows, pageRow{row.Entry, intern(&data.Places, row.Namespaces)}))
 		}
 		for _, passed := range holder.PassedOver {

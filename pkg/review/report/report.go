@@ -57,6 +57,8 @@ func New(reviewer review.Reviewer, cluster string, scope review.Scope) *Report {
 	note(len(r.LeftOut) > 0, "Left out: %d users, groups and ServiceAccounts that are part of Kubernetes and hold only what it gave them. "+
 		"--all-subjects lists them.", len(r.LeftOut))
 	note(true, "Left out: the stock roles that let every account discover the API and ask about itself.")
+	note(r.In == "" && reviewer.HasRemoteAccess(), "%s", review.RemoteNote)
+	note(r.In != "" && reviewer.HasRemoteAccess(), "Left out: access in member clusters.")
 	note(reviewer.PolicyUnread, "%s", review.PolicyUnreadNote)
 	return r
 }

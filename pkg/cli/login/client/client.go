@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/safetext"
 )
@@ -97,7 +99,15 @@ func (c *Client) Describe(ctx context.Context, ticket string) (protocol.Session,
 
 // Token renews a session's token.
 func (c *Client) Token(ctx context.Context, ticket string) (protocol.Token, error) {
-	token, err := post[protocol.Token](ctx, c, protocol.PathToken, ticket, protocol.Empty{})
+	return c.checked(post[protocol.Token](ctx, c, protocol.PathToken, ticket, protocol.Empty{}))
+}
+
+// MemberToken is Token for a member cluster.
+func (c *Client) MemberToken(ctx context.Context, ticket, name string) (protocol.Token, error) {
+	return c.checked(post[protocol.Token](ctx, c, protocol.PathMemberToken, ticket, protocol.MemberName{Name: name}))
+}
+
+func (c *Client) checked(token protocol.Token, err error) (protocol.Token, error) {
 	if err == nil && token.Token == "" {
 		err = fmt.Errorf("%s sent no token", c.url)
 	}
@@ -123,14 +133,21 @@ func (c *Client) session(ctx context.Context, path, ticket string, in any) (prot
 	if err != nil {
 		return protocol.Session{}, err
 	}
-	address := s.Cluster.Server + s.Cluster.Name() + s.Cluster.TLSServerName
-	if !strings.HasPrefix(s.Cluster.Server, "https://") || address != safetext.Line(address) {
+	s.Members = slices.DeleteFunc(s.Members, func(m protocol.Member) bool {
+		return !usable(m.Cluster) || len(validation.IsDNS1123Label(m.Name))+len(validation.IsDNS1123Label(m.DefaultNamespace)) > 0
+	})
+	if !usable(s.Cluster) {
 		return protocol.Session{}, fmt.Errorf("%s did not name an API server by an HTTPS address", c.url)
 	}
 	if s.Ticket == "" || len(validation.IsDNS1123Subdomain(s.User)) > 0 || len(validation.IsDNS1123Label(s.DefaultNamespace)) > 0 {
 		return protocol.Session{}, fmt.Errorf("%s sent a session with no usable ticket, username or namespace", c.url)
 	}
 	return s, nil
+}
+
+func usable(cluster kubeconfig.Cluster) bool {
+	address := cluster.Server + cluster.Name() + cluster.TLSServerName
+	return strings.HasPrefix(cluster.Server, "https://") && address == safetext.Line(address)
 }
 
 func post[Out any](ctx context.Context, c *Client, path, ticket string, in any) (out Out, err error) {

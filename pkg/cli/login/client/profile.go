@@ -31,6 +31,8 @@ var ErrNoSession = errors.New("there is no session")
 // Profile is one person's standing with one service, on this machine.
 type Profile struct {
 	URL, User string
+	// Member, if set, is the member cluster that tokens are for.
+	Member string
 	// CAFile is empty for the system's roots.
 	CAFile   string
 	CacheDir string
@@ -39,15 +41,22 @@ type Profile struct {
 	// Paste keeps a browser from being opened on this machine.
 	Browser, Paste bool
 	IDTokenFile    string
-	// Renewed, unless it is nil, runs in the one process that has renewed the token.
-	Renewed func(ctx context.Context, client *Client, ticket string)
+	// Renewed, unless it is nil, runs in the one process that has renewed the token. hub says that the
+	// service has member clusters.
+	Renewed func(ctx context.Context, client *Client, ticket string, hub bool)
 }
 
 // Client returns a client for the profile's service.
 func (p Profile) Client() (*Client, error) { return New(p.URL, p.CAFile) }
 
 // Cache returns the profile's cache.
-func (p Profile) Cache() (Cache, error) { return OpenCache(p.CacheDir, p.URL, p.User) }
+func (p Profile) Cache() (Cache, error) {
+	cache, err := OpenCache(p.CacheDir, p.URL, p.User)
+	if p.Member != "" {
+		cache.Path += memberInfix + p.Member + ".json"
+	}
+	return cache, err
+}
 
 // update erases a session that the service says has ended.
 func (p Profile) update(ctx context.Context, change func(*Entry) error) error {
@@ -79,6 +88,9 @@ func (p Profile) Cached() (Entry, error) {
 
 // Token returns an entry with a token that is good, renewing it only when it is about to expire.
 func (p Profile) Token(ctx context.Context) (Entry, error) {
+	if err := p.follow(ctx); err != nil {
+		return Entry{}, err
+	}
 	cached, err := p.Cached()
 	if err != nil || p.fresh(cached) {
 		return cached, err
@@ -89,6 +101,9 @@ func (p Profile) Token(ctx context.Context) (Entry, error) {
 // Recheck is Token for a caller whose token may have been refused: it asks the service, which knows
 // whether the session has ended.
 func (p Profile) Recheck(ctx context.Context) (Entry, error) {
+	if err := p.follow(ctx); err != nil {
+		return Entry{}, err
+	}
 	cache, err := p.Cache()
 	if err != nil {
 		return Entry{}, err
@@ -126,7 +141,7 @@ func (p Profile) renew(ctx context.Context, old Entry) (Entry, error) {
 		}
 		if entry.Token == old.Token || !p.fresh(*entry) {
 			asked := p.Now()
-			token, err := client.Token(ctx, entry.Ticket)
+			token, err := p.mint(ctx, client, entry.Ticket)
 			if err != nil {
 				return err
 			}
@@ -134,7 +149,7 @@ func (p Profile) renew(ctx context.Context, old Entry) (Entry, error) {
 			if p.Renewed != nil {
 				ctx, cancel := context.WithTimeout(ctx, earlyTimeout)
 				defer cancel()
-				p.Renewed(ctx, client, entry.Ticket)
+				p.Renewed(ctx, client, entry.Ticket, token.Hub)
 			}
 		}
 		result = *entry
@@ -204,6 +219,9 @@ func (p Profile) SignOut(ctx context.Context) error {
 		}
 		return nil
 	})
+	if cache, err := p.Cache(); err == nil {
+		cache.eraseMembers()
+	}
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,8 @@
  * @property {string} roleKind
  * @property {string} role
  * @property {number} places An index into Data.places.
- * @property {"Bound" | "Pending" | "Stale" | "Unmanaged" | "Dormant" | "NoRole"} state
+ * @property {"Bound" | "Pending" | "Stale" | "Unmanaged" | "Dormant" | "NoRole" | "Confirmed" | "Unconfirmed"} state
+ * The last two are in a member cluster, and have one place, such as "prod: web,shop".
  * @property {string} why
  * @property {string} [binding]
  * @property {string} [pattern]
@@ -43,6 +44,7 @@
  * @property {string} [status]
  * @property {string[]} [groups]
  * @property {string[]} [problems]
+ * @property {string[]} [unconfirmed] Member clusters.
  * @property {SignIn} [signIn]
  * @property {boolean} [everyone] Set for a group that takes in people whom nobody named.
  * @property {number[]} [access] Indexes into Data.rows.
@@ -59,7 +61,7 @@
  */
 
 /** @typedef {{names: string[], has: Set<string>, indexes: number[]}} Places Empty for cluster-wide. */
-/** @typedef {StoredRow & {where: Places, clusterWide: boolean, inForce: boolean, words: string}} Row */
+/** @typedef {StoredRow & {where: Places, clusterWide: boolean, inForce: boolean, remote: boolean, words: string}} Row */
 /** @typedef {StoredPerson & {rows: Row[], passed: PassedOver[], words: string}} Person */
 
 /**
@@ -89,6 +91,9 @@ function fold(...parts) {
   return (plain.match(/[\p{L}\p{M}\p{N}]+|\*/gu) ?? []).map(word => ` ${word}`).join("");
 }
 
+/** @param {StoredRow} row */
+const isRemote = row => row.state === "Confirmed" || row.state === "Unconfirmed";
+
 /** @param {Data} data */
 function load(data) {
   const order = new Map(data.namespaces.map((name, i) => [name, i]));
@@ -101,7 +106,8 @@ function load(data) {
     where: places[row.places],
     clusterWide: places[row.places].names.length === 0,
     inForce: ["Bound", "Stale", "Unmanaged"].includes(row.state),
-    words: fold(row.role, row.why, row.reason, row.binding, row.pattern),
+    remote: isRemote(row),
+    words: fold(row.role, row.why, row.reason, row.binding, row.pattern, isRemote(row) ? places[row.places].names[0] : ""),
   }));
   /** @type {Person[]} */
   const people = data.people.map(person => ({

@@ -24,7 +24,7 @@
 /** @param {Person} person */
 const isUser = person => person.kind === "RosterUser";
 /** @param {Person} person */
-const holdsAccess = person => person.rows.some(row => row.inForce);
+const holdsAccess = person => person.rows.some(row => row.inForce || row.remote);
 
 /** @type {Record<string, Test>} In the order of the findings. */
 const tests = {
@@ -39,6 +39,10 @@ const tests = {
   stale: {
     label: "Access that should be gone", grave: true, row: row => row.state === "Stale",
     advice: "No grant gives it, and the controller has not removed it yet.",
+  },
+  unconfirmed: {
+    label: "Changes that a member cluster has not confirmed", grave: true, person: person => person.unconfirmed !== undefined,
+    advice: "Access that was taken away may remain there. Run: kubectl roster cluster list",
   },
   passwordAlone: {
     label: "No second factor", grave: true, person: person => person.signIn?.secondFactor === "no" && holdsAccess(person),
@@ -78,6 +82,7 @@ const tests = {
     label: "Patterns that were held back", person: person => person.passed.some(passed => passed.path),
     advice: "A glob or selector passes over a namespace where the role would make an administrator.",
   },
+  remote: { label: "Roles in member clusters", row: row => row.remote },
   writes: { label: "Roles that write", row: row => row.writes && row.inForce },
   secrets: { label: "Roles that read Secrets", row: row => row.readsSecrets && row.inForce },
   pattern: { label: "Patterns, which cover future namespaces", row: row => row.pattern !== undefined },

@@ -79,6 +79,8 @@ const rowMarks = row => marks([
   [row.readsSecrets, "reads Secrets", "notice"],
   [row.state === "Pending", "not bound yet", ""],
   [row.state === "Stale", "should be gone", "alarm"],
+  [row.state === "Confirmed", "member cluster", ""],
+  [row.state === "Unconfirmed", "member cluster, not confirmed", "notice"],
   [row.state === "Dormant", "no such account", ""],
   [row.state === "NoRole", "no such role", ""],
 ]);
@@ -87,7 +89,8 @@ const rowMarks = row => marks([
 const statusWords = { NoUser: "no such User", NoAccount: "no account", ServiceAccountConflict: "name taken" };
 
 /** @param {Person} person */
-const personMarks = ({ status = "Active", signIn }) => marks([
+const personMarks = ({ status = "Active", signIn, unconfirmed }) => marks([
+  [unconfirmed, `not confirmed by ${unconfirmed?.join(", ")}`, "alarm"],
   [status !== "Active", statusWords[status] ?? status, "notice"],
   [signIn?.secondFactor === "no", "no second factor", "alarm"],
   [signIn?.use === "idle", "unused", "notice"],
