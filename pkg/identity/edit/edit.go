@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -87,6 +88,9 @@ func (c *Client) ChangeGroup(ctx context.Context, group *adminv1.Group, change f
 
 // DeleteUser deletes the User, but not a later one of its name.
 func (c *Client) DeleteUser(ctx context.Context, user *adminv1.User) error {
+	if user.Spec.CopyOf != nil {
+		return errors.New("it is a copy, which its hub would bring back without the suspension; offboard it on the hub")
+	}
 	if c.Mode == ClientDryRun {
 		return nil
 	}

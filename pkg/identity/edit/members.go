@@ -128,6 +128,9 @@ func (c *Client) EndAccount(ctx context.Context, user *adminv1.User) (bool, erro
 		return true, errors.Join(err, c.after(err).AwaitCopiesEnded(ctx, user, deleted.UID))
 	case err != nil:
 		return false, err
+	case user.Status.ServiceAccount != "":
+		// The controller has not seen it go, so what it says of the members is from before. No member confirms this UID.
+		return false, c.AwaitCopiesEnded(ctx, user, "")
 	}
 	return false, c.AwaitCopiesEnded(ctx, user) // An earlier run may have deleted it.
 }

@@ -48,3 +48,27 @@ func TestAMemberIsWaitedForWheneverItMayHaveACopy(t *testing.T) {
 		}
 	}
 }
+
+func TestEndingAnAccountAgainTakesNoOldStatusForAConfirmation(t *testing.T) {
+	for reported, want := range map[string]string{"lena": "prod has not confirmed", "": "<nil>"} {
+		user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "people", Name: "lena", ResourceVersion: "5"}}
+		prod := &adminv1.MemberCluster{ObjectMeta: metav1.ObjectMeta{Namespace: adminv1.SystemNamespace, Name: "prod"}}
+		user.Status.ServiceAccount, prod.Status.Seen.Users = reported, user.ResourceVersion
+		editor := Client{
+			Kube: kubefake.NewClientset(), Roster: rosterfake.NewSimpleClientset(user, prod), Now: time.Now, Timeout: time.Nanosecond,
+			Directory: func(context.Context) (string, error) { return user.Namespace, nil },
+		}
+		if _, err := editor.EndAccount(t.Context(), user); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("with status.serviceAccount %q: have %v, want %q", reported, err, want)
+		}
+	}
+}
+
+func TestACopyIsNotDeleted(t *testing.T) {
+	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "people", Name: "lena"}, Spec: adminv1.UserSpec{CopyOf: &adminv1.Original{Hub: "hub"}}}
+	roster := rosterfake.NewSimpleClientset(user)
+	editor := Client{Roster: roster}
+	if err := editor.DeleteUser(t.Context(), user); !strings.Contains(fmt.Sprint(err), "on the hub") || len(roster.Actions()) > 0 {
+		t.Errorf("have %v after %v", err, roster.Actions())
+	}
+}
