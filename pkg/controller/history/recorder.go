@@ -14,6 +14,7 @@ import (
 	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/review/history"
+	"github.com/kuberoster/roster/pkg/safetext"
 )
 
 const (
@@ -233,6 +234,6 @@ func (r *recorder) alter(o *open, key holding, user *adminv1.User, claim access.
 	if !terms.Until.IsZero() {
 		until = terms.Until.Format(time.RFC3339)
 	}
-	r.logger.Info("Access changed", "kind", key.subject.Kind, "subject", cache.NewObjectName(key.subject.Namespace, key.subject.Name).String(),
-		"access", key.target.String(), "change", when.Cause, "cause", terms.Why, "reason", terms.Reason, "until", until, "by", when.By.String())
+	r.logger.Info("Access changed", "kind", key.subject.Kind, "subject", safetext.Line(cache.NewObjectName(key.subject.Namespace, key.subject.Name).String()),
+		"access", key.target.String(), "change", when.Cause, "cause", terms.Why, "reason", safetext.Line(terms.Reason), "until", until, "by", when.By.String())
 }

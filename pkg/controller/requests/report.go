@@ -19,6 +19,7 @@ import (
 	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/identity/request"
 	"github.com/kuberoster/roster/pkg/when"
+	"github.com/kuberoster/roster/pkg/safetext"
 )
 
 const (
@@ -101,7 +102,7 @@ func (p *pass) announce(ctx context.Context, e *request.Entry, status adminv1.Ac
 		return
 	}
 	klog.FromContext(ctx).Info("Request changed", "request", p.Name, "username", p.Spec.User, "group", p.Spec.Group, "author", e.Author(),
-		"duration", p.Duration(), "reason", p.Spec.Reason, "phase", p.state.Phase, "outcome", status.Message)
+		"duration", p.Duration(), "reason", safetext.Line(p.Spec.Reason), "phase", p.state.Phase, "outcome", safetext.Line(status.Message))
 
 	post := func(event string) {
 		if p.Post == nil {
