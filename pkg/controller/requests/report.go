@@ -18,8 +18,8 @@ import (
 	"github.com/kuberoster/roster/pkg/controller/metrics"
 	"github.com/kuberoster/roster/pkg/controller/notify"
 	"github.com/kuberoster/roster/pkg/identity/request"
-	"github.com/kuberoster/roster/pkg/when"
 	"github.com/kuberoster/roster/pkg/safetext"
+	"github.com/kuberoster/roster/pkg/when"
 )
 
 const (
