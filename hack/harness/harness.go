@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/kuberoster/roster/hack/controlplane"
 )
 
@@ -41,7 +43,13 @@ func Main(m *testing.M, shared **Cluster, controllerFlags ...string) {
 	if err != nil {
 		fail(err)
 	}
-	if c.Controller, err = c.StartController(context.Background(), controllerFlags...); err != nil {
+	if c.Controller, err = c.StartController(context.Background(), controllerFlags...); err == nil {
+		// What is there when the controller starts gets no line in its log.
+		err = wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, 3*time.Minute, true, func(context.Context) (bool, error) {
+			return CountLog(c.Controller, "Controller started") > 0, nil
+		})
+	}
+	if err != nil {
 		c.Stop()
 		fail(err)
 	}

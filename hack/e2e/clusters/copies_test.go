@@ -39,28 +39,28 @@ func TestACopyHasThatClustersAccessAndNothingElse(t *testing.T) {
 		RemoteGrants: remote("view", shop, "*"), ExternalSubjects: []adminv1.ExternalSubject{{Kind: "Group", Name: "oidc:web"}},
 	})
 	end := &metav1.Time{Time: time.Now().Add(24 * time.Hour).Truncate(time.Second)}
-	hire(t, "lena", adminv1.UserSpec{
+	hire(t, "lina", adminv1.UserSpec{
 		Nickname: "Lena", Email: "lena@example.com", ExpiresAt: end, Groups: in("web-hub", "web-all"),
 		Identities:   []adminv1.Identity{{Name: "work", Provider: "google", Email: "lena@example.com"}},
 		RemoteGrants: remote("edit", web, "east", "nowhere"),
 	})
 	hire(t, "boss", adminv1.UserSpec{IsAdmin: true, Groups: in("web-hub")})
 
-	s := signIn(t, "lena")
+	s := signIn(t, "lina")
 	inEast, inWest := east.tokenFor(t, s), west.tokenFor(t, s)
 	east.waitGets(t, inEast, web, allowed)
 	east.waitGets(t, inEast, shop, allowed)
 	west.waitGets(t, inWest, shop, allowed)
 	west.gets(t, inWest, web, refused)
-	hub.gets(t, hub.Mint(t, dir, "lena"), web, refused)
+	hub.gets(t, hub.Mint(t, dir, "lina"), web, refused)
 	// A member's token is good there alone.
 	hub.gets(t, inEast, shop, dead)
 	west.gets(t, inEast, shop, dead)
 
-	have := east.user(t, "lena").Spec
+	have := east.user(t, "lina").Spec
 	want := adminv1.UserSpec{
 		IsActive: ptr.To(true), ExpiresAt: end, Groups: []adminv1.Membership{{Name: "web-all", ExpiresAt: end}}, Grants: []adminv1.Grant{harness.Grant("edit", web)},
-		CopyOf: &adminv1.Original{Hub: have.CopyOf.Hub, UID: hub.user(t, "lena").UID, AccountUID: s.AccountUID},
+		CopyOf: &adminv1.Original{Hub: have.CopyOf.Hub, UID: hub.user(t, "lina").UID, AccountUID: s.AccountUID},
 	}
 	if !equality.Semantic.DeepEqual(have, want) {
 		t.Errorf("the copy is %+v, want %+v", have, want)
@@ -71,7 +71,7 @@ func TestACopyHasThatClustersAccessAndNothingElse(t *testing.T) {
 	if copied, err := (session.Store{Core: east.Kube.CoreV1()}).Get(t.Context(), dir, s.ID); err != nil || copied.RefreshHash != nil {
 		t.Errorf("the session's copy must have nothing to sign in with: %+v, %v", copied, err)
 	}
-	if missing := hub.WaitCondition(t, dir, "lena", adminv1.ConditionGrantsResolved, adminv1.ReasonClusterMissing); !strings.Contains(missing.Message, "nowhere") {
+	if missing := hub.WaitCondition(t, dir, "lina", adminv1.ConditionGrantsResolved, adminv1.ReasonClusterMissing); !strings.Contains(missing.Message, "nowhere") {
 		t.Error(missing.Message)
 	}
 }

@@ -43,16 +43,16 @@ func (c *cluster) hubsThings(t testing.TB) string {
 func TestLeavingJoiningAndTakingOver(t *testing.T) {
 	moving := everywhere(t, "moving")
 	hub.CreateGroup(t, dir, "movers", adminv1.GroupSpec{RemoteGrants: remote("view", moving, "we*")})
-	hire(t, "mo", adminv1.UserSpec{Groups: in("movers")})
+	hire(t, "moe", adminv1.UserSpec{Groups: in("movers")})
 	hire(t, "barred", adminv1.UserSpec{Groups: in("movers")})
-	token := west.tokenFor(t, signIn(t, "mo"))
+	token := west.tokenFor(t, signIn(t, "moe"))
 	west.waitGets(t, token, moving, allowed)
 	west.PatchUser(t, dir, "barred", `{"spec":{"isActive":false}}`)
 
 	// Simply deleted, while the link is down: the hub keeps its credential, and keeps the member in sight.
 	mend := west.cutLink(t)
 	hub.Run(t, "delete", "rcluster", "west", "-n", adminv1.SystemNamespace)
-	if !waitMember(t, "west", adminv1.ReasonUnreachable, "User/mo").Spec.Leaving {
+	if !waitMember(t, "west", adminv1.ReasonUnreachable, "User/moe").Spec.Leaving {
 		t.Error("west is not marked as leaving")
 	}
 	hub.expect(t, 1, words("cluster remove west --timeout 1s"), "west has not confirmed")
