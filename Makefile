@@ -74,7 +74,7 @@ verify-codegen:
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-bench: ## Measure the controller against the floor (ARGS= adds flags; see docs/performance.md)
-	go run -C hack ./cmd/bench $(ARGS)
+bench: $(if $(RELEASE),tool-kubernetes-$(RELEASE)) ## Measure the controller against the floor (RELEASE=1.34.3 picks Kubernetes; ARGS= adds flags)
+	go run -C hack ./cmd/bench $(if $(RELEASE),-servers $(TOOLS)/kubernetes-$(RELEASE)/bin) $(ARGS)
 
 include $(wildcard hack/make/*.mk)

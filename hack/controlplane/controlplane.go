@@ -32,6 +32,8 @@ type Options struct {
 	APIServerFlags []string
 	// Servers, if set, is a folder like the one that EnvBinaries names, for this control plane alone.
 	Servers string
+	// Sync makes etcd wait for the disk at each write, as a real cluster's does.
+	Sync bool
 }
 
 // ControlPlane is a running cluster with no nodes.
@@ -90,7 +92,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 	}
 
 	// Always our own etcd: those packaged with older releases cannot serve streaming lists.
-	c.etcd, err = c.run(c.Tools, "etcd", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--log-level=warn",
+	c.etcd, err = c.run(c.Tools, "etcd", "--data-dir="+c.path("etcd"), fmt.Sprint("--unsafe-no-fsync=", !options.Sync), "--log-level=warn",
 		"--listen-client-urls="+c.EtcdURL, "--advertise-client-urls="+c.EtcdURL, "--listen-peer-urls="+peerURL,
 		"--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL)
 	if err != nil {

@@ -19,9 +19,12 @@ import (
 var (
 	sizes           = flag.String("sizes", "1000,10000", "Numbers of people to compare the systems on. Empty for none.")
 	runs            = flag.Int("runs", 3, "Runs of each system at each size. One that needs over 30 s to give access runs once.")
+	servers         = flag.String("servers", "", "A folder with another release's kube-apiserver and kube-controller-manager.")
+	syncing         = flag.Bool("sync", true, "Whether etcd waits for the disk at each write, as a real cluster's does.")
 	limit           = flag.Duration("limit", 4*time.Minute, "When to give up on a system.")
 	klumPath        = flag.String("klum", "", "Path of a klum binary with its client throttling lifted.")
 	rbacManagerPath = flag.String("rbac-manager", "", "Path of an rbac-manager binary that listens only on --metrics-address.")
+	definitionEach  = flag.Bool("definition-each", false, "Also time rbac-manager with a definition for each person, which takes minutes.")
 	shapeNames      = flag.String("shapes", ".", "A regular expression for the other shapes to time Roster on. Empty for none.")
 	idle            = flag.Duration("idle", 10*time.Second, "How long the shape named quiet watches an idle controller.")
 )

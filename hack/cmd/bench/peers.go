@@ -22,7 +22,10 @@ const (
 
 func peers() (systems []system) {
 	if *rbacManagerPath != "" {
-		systems = append(systems, rbacManagerForAll, rbacManagerEach)
+		systems = append(systems, rbacManagerForAll)
+	}
+	if *rbacManagerPath != "" && *definitionEach {
+		systems = append(systems, rbacManagerEach)
 	}
 	if *klumPath != "" {
 		systems = append(systems, klum)

@@ -51,7 +51,7 @@ func must[T any](value T, err error) T {
 }
 
 func onStage(ctx context.Context, scenario func(*stage)) (err error) {
-	cluster, err := controlplane.Start(ctx, controlplane.Options{})
+	cluster, err := controlplane.Start(ctx, controlplane.Options{Servers: *servers, Sync: *syncing})
 	if err != nil {
 		return err
 	}
