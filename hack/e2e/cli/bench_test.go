@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"context"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
-	"time"
-
-	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -31,65 +27,57 @@ func (p plugin) populate(from, to int, vary func(int, *adminv1.UserSpec)) {
 	for i := 0; from == 0 && i < teams; i++ {
 		p.Namespace(p, teamName(i), nil)
 	}
-	users := p.Roster.AdminV1().Users(directory)
-	group, ctx := errgroup.WithContext(p.Context())
-	group.SetLimit(16)
-	for i := from; i < to; i++ {
-		user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Name: personName(i)}, Spec: adminv1.UserSpec{
+	p.Populate(p, to-from, func(i int) (string, adminv1.UserSpec) {
+		i += from
+		spec := adminv1.UserSpec{
 			Nickname: fmt.Sprint("Person ", i), Email: personName(i) + "@example.com",
 			Grants: []adminv1.Grant{harness.Grant("edit", teamName(i)), {Name: "look", ClusterRole: "view", ClusterWide: true}},
-		}}
-		vary(i, &user.Spec)
-		group.Go(func() error {
-			_, err := users.Create(ctx, user, metav1.CreateOptions{})
-			return err
-		})
-	}
-	harness.Must(p, group.Wait())
-	harness.Must(p, wait.PollUntilContextTimeout(p.Context(), 2*time.Second, 10*time.Minute, true, func(ctx context.Context) (bool, error) {
-		list, err := users.List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return false, err
 		}
-		for i := range list.Items {
-			if ready := meta.FindStatusCondition(list.Items[i].Status.Conditions, adminv1.ConditionReady); ready == nil || ready.Reason == adminv1.ReasonPending {
-				return false, nil
-			}
-		}
-		return true, nil
-	}))
+		vary(i, &spec)
+		return personName(i), spec
+	})
 }
 
-// BenchmarkCommands times whole runs of the plugin, start-up included.
+// BenchmarkCommands times whole runs of the plugin, start-up included, over one person's stay.
 func BenchmarkCommands(b *testing.B) {
 	p := plugin{b, shared}
 	p.populate(0, *benchUsers, func(int, *adminv1.UserSpec) {})
-	last := personName(*benchUsers - 1)
-	for _, command := range []struct{ name, line, want string }{
-		{"access", "access " + last, "ClusterRole/edit"},
-		{"kubeconfig", "kubeconfig " + last, "token:"},
-		{"list", "list", last},
-		{"why", "why " + last + " get pods -n " + teamName(0), "Yes"},
-		{"backup", "backup", last},
-		{"who-can-few", "who-can get secrets -n " + teamName(*benchUsers-1), last},
-		{"who-can-all", "who-can get pods -n " + teamName(0), last},
-		{"report-table", "report", last},
-		{"report-json", "report -o json", last},
-		{"report-csv", "report -o csv", last},
-		{"report-html", "report -o html", last},
-	} {
-		b.Run(command.name, func(b *testing.B) {
-			p := plugin{b, shared}
-			p.ok(command.line) // The first run builds the plugin and fills the discovery cache.
-			var cpu time.Duration
-			for b.Loop() {
-				r := p.ok(command.line)
-				contains(b, r.stdout, command.want)
-				cpu += r.cpu
-			}
-			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/op")
-			b.ReportMetric(cpu.Seconds()/float64(b.N), "plugin-cpu-s/op")
-			b.ReportMetric(0, "ns/op")
-		})
+	// This also builds the plugin and fills the discovery cache.
+	backup := filepath.Join(b.TempDir(), "backup.json")
+	harness.Must(b, os.WriteFile(backup, []byte(p.ok("backup").stdout), 0o600))
+	times := harness.Times{}
+	for round := 0; b.Loop(); round++ {
+		names := strings.NewReplacer("WHO", fmt.Sprint("joiner-", round), "GROUP", fmt.Sprint("shop-", round), "NS", teamName(0), "FILE", backup)
+		for _, command := range []struct{ name, line, want string }{
+			{"create", "create WHO", "WHO"},
+			{"grant", "grant WHO work --cluster-role edit --in NS", "WHO"},
+			{"set", "set WHO --nickname Jo", "WHO"},
+			{"group-create", "group create GROUP", "GROUP"},
+			{"group-grant", "group grant GROUP look --cluster-role view --in default", "GROUP"},
+			{"group-add", "group add GROUP WHO", "WHO"},
+			{"group-show", "group show GROUP", "WHO"},
+			{"access", "access WHO", "ClusterRole/edit"},
+			{"kubeconfig", "kubeconfig WHO", "token:"},
+			{"why", "why WHO get pods -n NS", "Yes"},
+			{"list", "list", "WHO"},
+			{"who-can-few", "who-can get secrets -n NS", "WHO"},
+			{"who-can-all", "who-can get pods -n NS", "WHO"},
+			{"report-table", "report", "WHO"},
+			{"report-in", "report --in NS", "WHO"},
+			{"report-json", "report -o json", "WHO"},
+			{"report-csv", "report -o csv", "WHO"},
+			{"report-html", "report -o html", "WHO"},
+			{"history", "history WHO", "WHO"},
+			{"backup", "backup", "WHO"},
+			{"restore-unchanged", "restore FILE", "unchanged"},
+			{"group-remove", "group remove GROUP WHO", "WHO"},
+			{"group-ungrant", "group ungrant GROUP look", "GROUP"},
+			{"offboard", "offboard WHO", "WHO"},
+		} {
+			var r result
+			times.Time(command.name, func() { r = p.ok(names.Replace(command.line)) })
+			contains(b, r.stdout+r.stderr, names.Replace(command.want))
+		}
 	}
+	times.Report(b)
 }

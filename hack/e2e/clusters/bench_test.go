@@ -103,6 +103,13 @@ func BenchmarkNewMember(b *testing.B) {
 	copied := timeUntilStored(b, east, func() { hub.expect(b, 0, east.joinArgs("--wait=false")) })
 	waitAllReady(b, east, "person-")
 
+	times := harness.Times{}
+	for _, command := range [][2]string{{"list", "cluster list"}, {"remove", "cluster remove east --timeout 10m"}} {
+		times.Time("cluster-"+command[0], func() { hub.expect(b, 0, words(command[1])) })
+	}
+	times.Time("cluster-add", func() { hub.expect(b, 0, east.joinArgs("--timeout=10m")) })
+	times.Report(b)
+
 	// More names for the same member: each gets a link of its own, which finds every copy in place.
 	const more = 20
 	resident := func(members int) float64 {
@@ -117,7 +124,6 @@ func BenchmarkNewMember(b *testing.B) {
 	for i := range more {
 		declare(b, like(b, east, fmt.Sprint("east", i)))
 	}
-	b.ReportMetric(0, "ns/op")
 	b.ReportMetric((resident(more)-before)/more/(1<<20), "MiB/member")
 	b.ReportMetric(before/(1<<20), "MiB-with-one")
 	b.ReportMetric(direct.Seconds(), "direct-s")

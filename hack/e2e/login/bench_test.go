@@ -3,6 +3,7 @@ package login
 import (
 	"crypto/rand"
 	"crypto/tls"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,8 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
+	"github.com/kuberoster/roster/hack/harness"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
@@ -57,6 +60,39 @@ func BenchmarkCachedToken(b *testing.B) {
 		cmd.Env = []string{"HOME=" + laptop.home}
 		must(b, cmd.Run())
 	})
+}
+
+var benchUsers = flag.Int("users", 10000, "how many Users BenchmarkPages makes")
+
+// BenchmarkPages times the service's answers to a browser, redirects included, among many people with single sign-on.
+func BenchmarkPages(b *testing.B) {
+	cluster.CreateGroup(b, directory, "staff", adminv1.GroupSpec{})
+	cluster.CreateGroup(b, directory, "on-call", adminv1.GroupSpec{
+		Grants:   []adminv1.Grant{harness.Grant("view", "default")},
+		Requests: &adminv1.RequestRules{From: []string{"staff"}, Approvers: []string{"staff"}, MaxDurationSeconds: 3600},
+	})
+	cluster.Populate(b, *benchUsers, func(i int) (string, adminv1.UserSpec) {
+		name := fmt.Sprint("person-", i)
+		return name, adminv1.UserSpec{Groups: []adminv1.Membership{{Name: "staff"}}, Identities: []adminv1.Identity{{Name: "work", Provider: "sso", Subject: name}}}
+	})
+	cluster.WaitSilent(b)
+	s, times := newSite(b).start(b, providers(b, [3]string{"sso", "OIDC", startIssuer(b).url})), harness.Times{}
+	approver := s.visitor(b, claims{"sub": "person-0"}).signInAt("sso")
+	for i := 1; b.Loop(); i++ {
+		name := fmt.Sprint("person-", i)
+		v := s.visitor(b, claims{"sub": name})
+		times.Time("sign-in-page", func() { v.get("/login").sees("<h1>Sign in</h1>") })
+		times.Time("sign-in", func() { v.signInAt("sso").is(name) })
+		times.Time("account", func() { v.get("/").is(name) })
+		times.Time("requests", func() { v.get("/requests").sees("on-call") })
+		times.Time("ask", func() { v.post("/requests", "group", "on-call", "for", "1h", "reason", "INC-204").sees("Waiting") })
+		times.Time("request", func() { approver.get(v.at.Path).sees("INC-204") })
+		times.Time("approve", func() {
+			approver.post(v.at.Path, "form", "Approve", "uid", approver.find(`name="uid" value="(.*?)"`)).sees("approved by")
+		})
+		time.Sleep(time.Second) // Every visitor has one address, and so one limit.
+	}
+	times.Report(b)
 }
 
 // post sends one call and returns the status, or 0 for no answer.
