@@ -293,6 +293,70 @@ func TestChurnPushesOutOnlyItsOwnKind(t *testing.T) {
 	})
 }
 
+// streamsOf counts, in each stream, the spans of a role that began.
+func (f *fixture) streamsOf(role string) map[history.Stream]int {
+	f.wait(time.Second)
+	counts := map[history.Stream]int{}
+	must(f.t, history.List(f.t.Context(), f.kube.CoreV1(), func(name history.PageName, configMap *corev1.ConfigMap) {
+		page, err := history.Unpack(name, configMap)
+		must(f.t, err)
+		must(f.t, page.Spans(func(span *history.Span) {
+			if span.Role == role && span.Ended == nil {
+				counts[name.Stream]++
+			}
+		}))
+	}))
+	return counts
+}
+
+func TestNamespacesUnderAPatternPushOutNoGrant(t *testing.T) {
+	testHistory(t, func(f *fixture) {
+		f.start()
+		f.addUser("leaver", adminv1.UserSpec{Grants: viewIn("dev")})
+		f.addUser("tester", adminv1.UserSpec{Grants: viewIn("pr-*")})
+		f.wait(time.Minute)
+		must(t, f.roster.Tracker().Delete(usersResource, dir, "leaver"))
+		for i := range 3 {
+			must(t, f.kube.Tracker().Add(namespace(fmt.Sprint("pr-", i), nil)))
+			f.wait(time.Minute)
+		}
+		if have := f.streamsOf("view"); have[history.Main] != 1 || have[history.Indirect] != 3 {
+			t.Fatalf("the streams have %v", have)
+		}
+		f.stop()
+		f.wait(31 * 24 * time.Hour)
+		f.fillHistory(history.Indirect)
+		f.start()
+		f.addUser("newcomer", adminv1.UserSpec{IsAdmin: true})
+		f.wait(time.Minute)
+		answer := f.history()
+		if len(answer.Access) != 5 || answer.Access[0].Who.Name != "leaver" || !answer.Reach.IndirectSince.After(answer.Reach.Since) {
+			t.Errorf("have %d spans, and %+v", len(answer.Access), answer.Reach)
+		}
+	})
+}
+
+func TestEndlessRequestsPushOutNobodyElses(t *testing.T) {
+	testAsking(t, 0, func(f *asking) {
+		f.stop()
+		must(t, f.kube.Tracker().Add(namespace(adminv1.SystemNamespace, nil)))
+		f.start()
+		use := func(name, author string) {
+			f.ask(name, author)
+			f.decide(name, adminv1.End)
+		}
+		for i := range 15 {
+			use(fmt.Sprint("r", i), "alice")
+		}
+		use("another-authors", "bob")
+		f.wait(24 * time.Hour)
+		use("tomorrows", "alice")
+		if have := f.streamsOf("view"); have[history.Main] != 12 || have[history.Indirect] != 5 {
+			t.Errorf("the streams have %v", have)
+		}
+	})
+}
+
 func TestEverEarlierEndsCannotFillTheHistory(t *testing.T) {
 	testHistory(t, func(f *fixture) {
 		f.start()

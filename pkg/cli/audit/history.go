@@ -206,6 +206,10 @@ func (v *historyView) notes() []string {
 	} else if !v.Since.IsZero() && v.Since.Before(reach.Since) {
 		notes = append(notes, "You asked about an earlier time. Access that ended before the record begins is missing.")
 	}
+	if reach.IndirectSince.After(reach.Since) {
+		notes = append(notes, fmt.Sprintf("For access that began with no edit to a User or Group, as in a new namespace, and for very frequent requests, it reaches back only to %s.",
+			v.time(reach.IndirectSince)))
+	}
 	if reach.MinorSince.After(reach.Since) {
 		notes = append(notes, fmt.Sprintf("For tenants, and for Users that never held access, it reaches back only to %s.", v.time(reach.MinorSince)))
 	}

@@ -16,10 +16,17 @@ const (
 	mostPlaces = 500
 )
 
-// streams is in the order of writing.
-var streams = []history.Stream{history.Main, history.Minor}
+// streams is in the order of writing. When the record is full, the last one goes first.
+var streams = []history.Stream{history.Main, history.Indirect, history.Minor}
 
 type lines map[history.Stream][]*history.Span
+
+func (l lines) count() (n int) {
+	for _, spans := range l {
+		n += len(spans)
+	}
+	return n
+}
 
 // book has the spans that are open, and the lines that bring the stored record up to date with them.
 type book struct {

@@ -209,7 +209,7 @@ func (c *Controller) sync(ctx context.Context) error {
 	if err == nil {
 		err = c.write(ctx, now, checked)
 	}
-	overflow := len(r.unwritten[history.Main])+len(r.unwritten[history.Minor]) > backlog
+	overflow := r.unwritten.count() > backlog
 	if overflow {
 		clear(r.unwritten)
 	}

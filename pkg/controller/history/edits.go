@@ -103,12 +103,13 @@ func (r *recorder) forgetEdits(now time.Time) time.Time {
 	return now.Add(remembered)
 }
 
-// authorOf returns who changed a holding from one terms to another. was is nil for a gain, and is for a loss.
-func (r *recorder) authorOf(key holding, was, is *history.Terms, at time.Time) author.Author {
+// authorOf returns who changed a holding's terms, and the edit that did it, if any. was is nil for a gain, and
+// is is nil for a loss.
+func (r *recorder) authorOf(key holding, was, is *history.Terms, at time.Time) (author.Author, *edit) {
 	if e := r.cause(key, was, is); e != nil {
-		return e.by
+		return e.by, e
 	}
-	return r.requestAuthor(was, is, at)
+	return r.requestAuthor(was, is, at), nil
 }
 
 // requestAuthor is authorOf for access that a request began or ended. The admission policy holds the author of a

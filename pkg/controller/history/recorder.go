@@ -34,6 +34,7 @@ type recorder struct {
 	policy access.Policy
 
 	cuts        cuts
+	requests    dailyRequests
 	edits       map[edited][]*edit
 	interrupted map[holding]change
 	// unsettled are the subjects whose terms may differ from their spans'.
@@ -121,7 +122,8 @@ func (r *recorder) bound(ch change) {
 	claim, granted := r.claimOf(key, ch.user, ch.at, "")
 	if !granted && ch.Cause != bindings.CauseDrift {
 		// The grant has gone again already. The cause is all that is left of it.
-		r.openSpan(key, ch.user, history.Terms{Why: ch.Cause}, r.streamOf(ch.Subject.Namespace, key), began)
+		terms := history.Terms{Why: ch.Cause}
+		r.openSpan(key, ch.user, terms, r.streamOf(ch.Subject.Namespace, key, terms, began, r.cause(key, nil, &terms)), began)
 		return
 	}
 	if !granted {
@@ -133,13 +135,15 @@ func (r *recorder) bound(ch change) {
 // grant opens a span on the terms of a claim, which is zero if nothing gives the target.
 func (r *recorder) grant(key holding, user *adminv1.User, claim access.Claim, began history.Change) {
 	terms := termsOf(claim)
+	var cause *edit
 	if claim.Grant != nil {
-		began.By = r.authorOf(key, nil, &terms, began.At)
+		began.By, cause = r.authorOf(key, nil, &terms, began.At)
 	}
-	if claim.Home == r.policy.Directory {
+	stream := r.streamOf(claim.Home, key, terms, began, cause)
+	if stream == history.Main {
 		delete(r.cuts, key.subject)
 	}
-	r.openSpan(key, user, terms, r.streamOf(claim.Home, key), began)
+	r.openSpan(key, user, terms, stream, began)
 }
 
 func (r *recorder) openSpan(key holding, user *adminv1.User, terms history.Terms, stream history.Stream, began history.Change) {
@@ -147,17 +151,9 @@ func (r *recorder) openSpan(key holding, user *adminv1.User, terms history.Terms
 	if key.target.Namespace != "" {
 		span.Namespaces = []string{key.target.Namespace}
 	}
-	if r.begin(stream, span); stream == history.Main {
+	if r.begin(stream, span); stream != history.Minor {
 		r.promote(key.subject)
 	}
-}
-
-// streamOf takes the namespace of the User or Group that gives a target, or "" if none does.
-func (r *recorder) streamOf(home string, key holding) history.Stream {
-	if home == r.policy.Directory || key.target.Namespace == "" {
-		return history.Main
-	}
-	return history.Minor
 }
 
 func (r *recorder) unbound(ch change) {
@@ -184,7 +180,7 @@ func (r *recorder) revoke(key holding, ended history.Change) {
 		return
 	}
 	if expired := !o.Until.IsZero() && !ended.At.Before(o.Until); !expired {
-		ended.By = r.authorOf(key, &o.Terms, nil, ended.At)
+		ended.By, _ = r.authorOf(key, &o.Terms, nil, ended.At)
 	} else if o.Request != nil {
 		ended.Cause = "the request has expired"
 	}
@@ -226,9 +222,10 @@ func (r *recorder) alter(o *open, key holding, user *adminv1.User, claim access.
 	default:
 		when.Cause = history.CauseReason
 	}
-	when.By = r.authorOf(key, &o.Terms, &terms, when.At)
+	var cause *edit
+	when.By, cause = r.authorOf(key, &o.Terms, &terms, when.At)
 	r.end(o, key.target.Namespace, when)
-	r.openSpan(key, user, terms, r.streamOf(claim.Home, key), when)
+	r.openSpan(key, user, terms, r.streamOf(claim.Home, key, terms, when, cause), when)
 
 	until := "never"
 	if !terms.Until.IsZero() {

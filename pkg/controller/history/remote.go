@@ -38,10 +38,9 @@ func (r *recorder) reviewRemote(subject rbacv1.Subject, when history.Change) {
 	delete(r.remoteDue, subject)
 	user := userOf(r.caches, subject)
 	wanted := r.remoteSpans(subject, user, when)
-	for _, o := range r.open.remoteOf(subject) {
-		if i := slices.IndexFunc(wanted, func(span history.Span) bool {
-			return span.Who == o.Who && span.Member == o.Member && span.Where == o.Where && span.RoleKind == o.RoleKind && span.Role == o.Role && span.Equal(o.Terms)
-		}); i >= 0 {
+	held := r.open.remoteOf(subject)
+	for _, o := range held {
+		if i := slices.IndexFunc(wanted, func(span history.Span) bool { return sameRemoteRole(&span, o) && span.Equal(o.Terms) }); i >= 0 {
 			wanted = slices.Delete(wanted, i, i+1)
 			continue
 		}
@@ -61,9 +60,29 @@ func (r *recorder) reviewRemote(subject rbacv1.Subject, when history.Change) {
 	}
 	for _, span := range wanted {
 		span.Began.By = r.remoteAuthor(subject, &span, true, when.At)
-		r.begin(history.Main, span)
+		r.begin(r.remoteStream(subject, &span, held), span)
 		r.promote(subject)
 	}
+}
+
+func sameRemoteRole(span *history.Span, o *open) bool {
+	return span.Who == o.Who && span.Member == o.Member && span.Where == o.Where && span.RoleKind == o.RoleKind && span.Role == o.Role
+}
+
+// remoteStream is streamOf for a span in a member cluster. held are the subject's spans until now.
+func (r *recorder) remoteStream(subject rbacv1.Subject, span *history.Span, held []*open) history.Stream {
+	if span.Request != nil {
+		return r.requestStream(span.Request, span.Began.At)
+	}
+	for _, o := range slices.Backward(held) {
+		if sameRemoteRole(span, o) && span.Why == o.Why {
+			if !r.cuts.admit(subject, o.Terms, span.Terms, span.Began.At) {
+				return history.Indirect
+			}
+			break
+		}
+	}
+	return history.Main
 }
 
 // remoteSpans returns the spans that should be open, and notes when the first of them runs out.

@@ -24,9 +24,10 @@ func (s *store) surplus(now time.Time) *summary {
 	}
 	// The pages that could go: restored ones first, and never one that is being written to.
 	candidates := map[history.Stream][]*summary{}
-	size, lastWritten := map[history.Stream]int{}, map[history.Source]time.Time{}
+	total, size, lastWritten := 0, map[history.Stream]int{}, map[history.Source]time.Time{}
 	for _, page := range slices.SortedFunc(maps.Values(s.pages), s.oldestFirst) {
 		stream := page.name.Stream
+		total += page.size
 		size[stream] += page.size
 		lastWritten[page.name.Source] = later(lastWritten[page.name.Source], page.written)
 		if page.name != s.heads[stream].Name {
@@ -49,12 +50,13 @@ func (s *store) surplus(now time.Time) *summary {
 	}
 
 	frees := func(page *summary) bool { return page.ended || page.damaged || page.name.Source != s.source }
-	switch main, minor := size[history.Main], size[history.Minor]; {
-	case main+minor > limit && slices.ContainsFunc(candidates[history.Minor], frees):
-		return candidates[history.Minor][0]
-	// Open spans cannot go. However many of those tenants have, they leave the rest three quarters.
-	case main+min(minor, limit/4) > limit && slices.ContainsFunc(candidates[history.Main], frees):
-		return candidates[history.Main][0]
+	lesser := 0
+	for _, stream := range slices.Backward(streams) {
+		// Open spans cannot go. However many the lesser streams have, they leave the others three quarters.
+		if total-lesser+min(lesser, limit/4) > limit && slices.ContainsFunc(candidates[stream], frees) {
+			return candidates[stream][0]
+		}
+		lesser += size[stream]
 	}
 	s.grown = false
 	return nil

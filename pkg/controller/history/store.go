@@ -132,7 +132,7 @@ func (s *store) append(ctx context.Context, unwritten lines, now, checked time.T
 				ended = ended || rest[0].Ended != nil
 			}
 			h.Began, h.Written, h.Checked = s.began, now, s.checked
-			if len(rest) == 0 && (stream == history.Minor || len(unwritten[history.Minor]) == 0) {
+			if len(rest) == 0 && unwritten.count() == len(unwritten[stream]) {
 				h.Checked = checked
 			}
 			if err := s.write(ctx, &h, ended); err != nil {

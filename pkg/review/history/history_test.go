@@ -175,7 +175,7 @@ func TestRestoreBesideANewRecord(t *testing.T) {
 	if ended := answer.Access[0].Ended; !ended.Inexact || !ended.NotBefore.Equal(backedUp) {
 		t.Errorf("ended %+v", ended)
 	}
-	if diff := cmp.Diff(Reach{Since: day(1, 1), MinorSince: day(1, 1), LastWritten: day(4, 1), Gaps: []Gap{{backedUp, day(4, 1)}}}, answer.Reach); diff != "" {
+	if diff := cmp.Diff(Reach{Since: day(1, 1), IndirectSince: day(1, 1), MinorSince: day(1, 1), LastWritten: day(4, 1), Gaps: []Gap{{backedUp, day(4, 1)}}}, answer.Reach); diff != "" {
 		t.Error(diff)
 	}
 

@@ -35,12 +35,15 @@ const (
 	format  = 1
 )
 
-// Stream is a run of pages. There are two, so that churn in one cannot push the other's records out.
+// Stream is a run of pages. There are three, so that churn in one cannot push out the records of those above it.
 type Stream string
 
 // The streams.
 const (
 	Main Stream = "main"
+	// Indirect has the directory's access that began with no edit to a User or Group, as it does when a new
+	// namespace matches a pattern. It also has requests beyond a daily number.
+	Indirect Stream = "indirect"
 	// Minor has what needs no administrator to make: tenants, Users that never held access, and subjects
 	// that were added to a RoleBinding by hand.
 	Minor Stream = "minor"
@@ -68,7 +71,7 @@ func (n PageName) String() string {
 	return fmt.Sprintf("roster-history-%s-%s-%011d", n.Source, n.Stream, n.Number)
 }
 
-var pageName = regexp.MustCompile(`^roster-history-([0-9a-f]{10})-(main|minor)-([0-9]{11})$`)
+var pageName = regexp.MustCompile(`^roster-history-([0-9a-f]{10})-(main|indirect|minor)-([0-9]{11})$`)
 
 // ParsePageName reports false for a name that is no page's.
 func ParsePageName(text string) (PageName, bool) {

@@ -10,8 +10,9 @@ import (
 type Reach struct {
 	// Since is how far back the record is complete, but for Gaps. It is zero if there is no record.
 	Since time.Time `json:"since,omitzero"`
-	// MinorSince is Since for the Minor stream, which is the first to go when the record is full.
-	MinorSince time.Time `json:"minorSince,omitzero"`
+	// IndirectSince and MinorSince are Since for the streams that go first when the record is full.
+	IndirectSince time.Time `json:"indirectSince,omitzero"`
+	MinorSince    time.Time `json:"minorSince,omitzero"`
 	// LastWritten is when the controller last had something to add.
 	LastWritten time.Time `json:"lastWritten,omitzero"`
 	// Gaps are the times between a backup and the first record of the cluster that it was restored to.
@@ -64,21 +65,25 @@ func reach(sources map[Source]*source, own Source, pages []*read) (r Reach) {
 		}
 	}
 	newestFirst := slices.SortedFunc(maps.Values(sources), func(a, b *source) int { return b.began.Compare(a.began) })
-	for _, stream := range []Stream{Minor, Main} {
-		r.MinorSince, r.Since, r.Gaps = r.Since, time.Time{}, nil
-		for _, s := range newestFirst {
-			since, cut := s.since[stream]
-			if s.began.IsZero() || cut && s != sources[own] {
-				// A restored record's open spans are not written again, so none of it is complete once a page has gone.
-				break
-			}
-			if s.checked.Before(r.Since) {
-				r.Gaps = append(r.Gaps, Gap{s.checked, r.Since})
-			}
-			if r.Since = later(since, s.began); cut {
-				break
-			}
+	r.Since, r.Gaps = reachOf(Main, newestFirst, sources[own])
+	r.IndirectSince, _ = reachOf(Indirect, newestFirst, sources[own])
+	r.MinorSince, _ = reachOf(Minor, newestFirst, sources[own])
+	return r
+}
+
+func reachOf(stream Stream, newestFirst []*source, own *source) (from time.Time, gaps []Gap) {
+	for _, s := range newestFirst {
+		since, cut := s.since[stream]
+		if s.began.IsZero() || cut && s != own {
+			// A restored record's open spans are not written again, so none of it is complete once a page has gone.
+			break
+		}
+		if s.checked.Before(from) {
+			gaps = append(gaps, Gap{s.checked, from})
+		}
+		if from = later(since, s.began); cut {
+			break
 		}
 	}
-	return r
+	return from, gaps
 }
