@@ -29,7 +29,9 @@ var importManagers = sets.New(fieldManager, "kubectl-roster")
 func (p *Plan) HandOver(ctx context.Context, editor edit.Client, done Done) error {
 	var objects []metav1.Object
 	for _, c := range p.groups {
-		objects = appendApplied(p, objects, c, false)
+		if !c.absent {
+			objects = appendApplied(p, objects, c, false)
+		}
 	}
 	for _, c := range p.users {
 		objects = appendApplied(p, objects, c, c.before != nil && isBare(c.before.Spec))

@@ -50,7 +50,7 @@ type object[T any] interface {
 type change[T object[T]] struct {
 	before, after T
 	action        Action
-	// absent marks someone on the list who has no row.
+	// absent marks someone on the list who has no row, or a Group whose binding has left its definition.
 	absent bool
 	// merge works after out, again if someone else changes the object meanwhile.
 	merge func(before T, report *batch.Report) T
@@ -83,6 +83,7 @@ func NewPlan(b *batch.Batch, existing Existing, rules Rules) *Plan {
 			return p.rules.mergeGroup(before, entry, report)
 		}))
 	}
+	p.planDroppedGroups(b, existing)
 	for _, entry := range rows {
 		p.users = append(p.users, newChange(existing.Users[entry.Name], &p.Report, func(before *adminv1.User, report *batch.Report) *adminv1.User {
 			return p.rules.mergeUser(before, entry, report)
@@ -97,6 +98,28 @@ func NewPlan(b *batch.Batch, existing Existing, rules Rules) *Plan {
 		p.planAbsent(rows, existing)
 	}
 	return p
+}
+
+// planDroppedGroups takes the imported access out of each Group whose binding was removed or renamed.
+func (p *Plan) planDroppedGroups(b *batch.Batch, existing Existing) {
+	definitions, inFile := sets.New(b.Definitions...), sets.New[string]()
+	for _, entry := range b.Groups {
+		inFile.Insert(entry.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(existing.Groups)) {
+		group := existing.Groups[name]
+		tool, object, _ := strings.Cut(group.Annotations[AnnotationOrigin], "/")
+		definition, _, _ := strings.Cut(object, "/")
+		if inFile.Has(name) || group.DeletionTimestamp != nil || !definitions.Has(batch.Origin{Tool: tool, Object: definition}) {
+			continue
+		}
+		empty := batch.Group{Where: "Group " + name, Name: name, Origin: batch.Origin{Tool: tool, Object: object}}
+		c := newChange(group, &p.Report, func(before *adminv1.Group, report *batch.Report) *adminv1.Group {
+			return p.rules.mergeGroup(before, empty, report)
+		})
+		c.absent = true
+		p.groups = append(p.groups, c)
+	}
 }
 
 // checkMemberships finds memberships that give nothing, and Users outside the file who would get the

@@ -129,6 +129,33 @@ func TestBotThatLeftABindingGainsNothing(t *testing.T) {
 	wantText(t, strings.Join(plan.Notices(), "\n"), "jo: not in the file, but still a member")
 }
 
+func definition(binding string) string {
+	return "apiVersion: rbacmanager.reactiveops.io/v1beta1\nkind: RBACDefinition\nmetadata: {name: store}\nrbacBindings:\n" +
+		"- {name: " + binding + ", subjects: [{kind: User, name: ana}], clusterRoleBindings: [{clusterRole: view}]}"
+}
+
+func TestABindingThatLeftItsDefinitionGivesNothing(t *testing.T) {
+	group := func(name, origin string) string {
+		return "{kind: Group, metadata: {name: " + name + ", annotations: {" + AnnotationOrigin + ": rbac-manager/" + origin + "}}, spec: {" +
+			"externalSubjects: [{kind: User, name: bo}], grants: [{name: 'rbac-manager:edit', clusterRole: edit, namespaces: [a]}, {name: own, clusterRole: view, namespaces: [a]}]}}"
+	}
+	existing := cluster(group("store-old", "store/old"), group("store-2-old", "store-2/old"))
+	plan := NewPlan(read(t, definition("new"), ReadOptions{}), existing, Rules{Now: now})
+	if plan.Len() != 2 || plan.Err() != nil {
+		t.Fatalf("planned %d objects, with %v", plan.Len(), plan.Err())
+	}
+	if old := plan.groups[1].after; old.Name != "store-old" || len(old.Spec.ExternalSubjects) > 0 || len(old.Spec.Grants) != 1 || old.Spec.Grants[0].Name != "own" {
+		t.Errorf("have %+v", old)
+	}
+}
+
+func TestAnAccentIsTheSameHoweverItIsWritten(t *testing.T) {
+	composed, decomposed := read(t, definition("\u00e9quipe"), ReadOptions{}).Groups[0], read(t, definition("e\u0301quipe"), ReadOptions{}).Groups[0]
+	if composed.Name != decomposed.Name || composed.Origin != decomposed.Origin {
+		t.Errorf("have %+v and %+v", composed, decomposed)
+	}
+}
+
 func TestStoredAnnotationsLoad(t *testing.T) {
 	annotations := cluster(fixture("imported.yaml")).Users["jo"].Annotations
 	for _, key := range []string{AnnotationAddress, AnnotationOrigin, AnnotationInvite} {

@@ -81,21 +81,23 @@ func (p *Plan) Apply(ctx context.Context, editor edit.Client, done Done) error {
 
 // needs tells apart the writes that may take different permissions.
 type needs struct {
-	action                                                    Action
-	admin, groups, grants, subjects, active, extended, record bool
+	action                                                                Action
+	admin, groups, grants, subjects, identities, active, extended, record bool
 }
 
 func userNeeds(c change[*adminv1.User]) needs {
 	was := ptr.Deref(c.before, adminv1.User{})
 	before, after := &was.Spec, &c.after.Spec
 	return needs{
-		action:   c.action,
-		admin:    after.IsAdmin && !before.IsAdmin,
-		groups:   len(missing(after.Groups, before.Groups)) > 0,
-		grants:   len(missing(after.Grants, before.Grants)) > 0,
-		active:   ptr.Deref(after.IsActive, true) && !ptr.Deref(before.IsActive, true),
-		extended: later(after.ExpiresAt, before.ExpiresAt),
-		record:   idOf(&was) != idOf(c.after) || listOf(&was) != "" && listOf(&was) != listOf(c.after),
+		action:     c.action,
+		admin:      after.IsAdmin && !before.IsAdmin,
+		groups:     len(missing(after.Groups, before.Groups)) > 0,
+		grants:     len(missing(after.Grants, before.Grants)) > 0,
+		identities: len(missing(after.Identities, before.Identities)) > 0,
+		active:     ptr.Deref(after.IsActive, true) && !ptr.Deref(before.IsActive, true),
+		extended:   later(after.ExpiresAt, before.ExpiresAt),
+		record: idOf(&was) != idOf(c.after) || was.Annotations[AnnotationAddress] != c.after.Annotations[AnnotationAddress] ||
+			listOf(&was) != "" && listOf(&was) != listOf(c.after),
 	}
 }
 
@@ -197,8 +199,11 @@ func (w *writer) group(ctx context.Context, c change[*adminv1.Group]) error {
 		return about("Group", c.after, err)
 	}
 	d := groupDifference(result.Before, result.After)
+	if c.absent && result.Changed {
+		d.fields = append(d.fields, "not in the file")
+	}
 	unfinished := c.before != nil && revocationInDoubt(c.before, c.before.Status.Conditions)
-	return w.finish(ctx, Outcome{result.After, "Group", actionOf(result), d.fields, result.Applied}, unfinished || d.takesAway, false)
+	return w.finish(ctx, Outcome{result.After, "Group", actionOf(result), d.fields, result.Applied}, unfinished || d.takesAway, c.absent && !result.Changed)
 }
 
 func (w *writer) finish(ctx context.Context, outcome Outcome, revoking, quiet bool) error {

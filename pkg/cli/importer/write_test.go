@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	kubefake "k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/kuberoster/roster/pkg/cli/importer/people"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/fake"
 	"github.com/kuberoster/roster/pkg/identity/edit"
 )
@@ -37,6 +39,24 @@ func TestTheRulesHoldForAUserWhoAppearsMeanwhile(t *testing.T) {
 			t.Errorf("%q gave %s, %v; want %s", file, got, err, want)
 		}
 	}
+}
+
+// A help desk may change the nickname of al, and may not give jo an identity.
+func TestACallerWhoMayMakeOnlySomeChangesMakesNone(t *testing.T) {
+	existing := cluster("{metadata: {name: al}}", jo(""))
+	client := fake.NewSimpleClientset()
+	client.PrependReactor("patch", "users", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		patch := action.(clienttesting.PatchActionImpl)
+		if strings.Contains(string(patch.Patch), "identities") {
+			return true, nil, apierrors.NewForbidden(patch.Resource.GroupResource(), patch.Name, errors.New("needs bind"))
+		}
+		if len(patch.PatchOptions.DryRun) == 0 {
+			t.Errorf("%s was changed", patch.Name)
+		}
+		return true, existing.Users[patch.Name], nil
+	})
+	b := read(t, "username,nickname,GitHub\nal,Al,\njo,Jo,583231", ReadOptions{Identities: must(people.ParseIdentitySources([]string{"github=GitHub"}))})
+	wantText(t, fmt.Sprint(NewPlan(b, existing, Rules{Now: now}).Apply(t.Context(), editor(client, edit.Store), nil)), "nothing was imported")
 }
 
 func TestApplyStops(t *testing.T) {

@@ -23,6 +23,8 @@ var ErrTooMany = errors.New("the file has more than 100,000 rows or objects; spl
 type Batch struct {
 	Users  []User
 	Groups []Group
+	// Definitions are the other tool's objects that Groups are made from. The file has all the parts of each.
+	Definitions []Origin
 	// IsList is set for a table of people, as opposed to another tool's manifests.
 	IsList bool
 	// HasGroups is set if the table has a column of Groups, so that an empty cell means none.

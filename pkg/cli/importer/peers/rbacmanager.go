@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,8 +52,10 @@ func (r *reader) rbacDefinition(where string, manifest []byte) {
 	if !ok {
 		return
 	}
+	r.Definitions = append(r.Definitions, batch.Origin{Tool: rbacManager, Object: definition.Metadata.Name})
 	seen := map[string]int{}
 	for _, binding := range definition.Bindings {
+		binding.Name = norm.NFC.String(binding.Name) // An accent can be written in two ways.
 		object := definition.Metadata.Name + "/" + binding.Name
 		// rbac-manager lets bindings share a name. Each keeps its own subjects and roles.
 		if seen[binding.Name]++; seen[binding.Name] > 1 {
