@@ -3,6 +3,7 @@ package importer
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -53,12 +54,15 @@ func addSheet(f *excelize.File, name string, rows ...string) {
 
 // withSheetXML returns a workbook whose sheet's XML has been changed.
 func withSheetXML(change func(string) string) string {
-	data := workbook(nil, nil)
+	return withXML(workbook(nil, nil), "sheet1.xml", change)
+}
+
+func withXML(data, name string, change func(string) string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for _, part := range must(zip.NewReader(strings.NewReader(data), int64(len(data)))).File {
 		content := string(must(io.ReadAll(must(part.Open()))))
-		if strings.HasSuffix(part.Name, "sheet1.xml") {
+		if strings.HasSuffix(part.Name, name) {
 			content = change(content)
 		}
 		must(io.WriteString(must(archive.Create(part.Name)), content))
@@ -95,6 +99,30 @@ func TestWorkbookValues(t *testing.T) {
 	wantObjects(t, read(t, file, withAdmins), "mei|王美|mei@example.com|8613900000002|in web"+until, threePeople[1]+until, threePeople[2]+until)
 }
 
+func TestWorkbookAsOtherProgramsWriteIt(t *testing.T) {
+	inline := func(text string) string { return `<x:c t="inlineStr"><x:is>` + text + `</x:is></x:c>` }
+	plain := func(text string) string { return inline("<x:t>" + text + "</x:t>") }
+	file := withSheetXML(func(string) string {
+		return "\ufeff" + `<?xml version="1.0"?><x:worksheet xmlns:x="http://purl.oclc.org/ooxml/spreadsheetml/main"><x:sheetData>` +
+			"<x:row>\n " + plain("username") + plain("nickname") + plain("groups") + plain("tel") + plain("expires") + "\n</x:row><x:row/>" +
+			"<x:row>" + plain("aki") + inline(`<x:r><x:t>山</x:t></x:r><x:r><x:t>田</x:t></x:r><x:rPh><x:t>ヤマダ</x:t></x:rPh>`) + plain("web_x000D_\nops") +
+			`<x:c><x:f>1+1</x:f><x:v>8.6139E+12</x:v></x:c><x:c t="d"><x:v>2030-01-31T00:00:00.000Z</x:v></x:c></x:row>` +
+			"<x:row>" + plain("bo") + `<x:c/><x:c t="str"><x:f>""</x:f><x:v/></x:c><x:c r="E4"><x:v>47514.333333333336</x:v></x:c></x:row>` +
+			"</x:sheetData></x:worksheet>"
+	})
+	file = withXML(file, "workbook.xml.rels", strings.NewReplacer(`"worksheets/sheet1`, `"/xl/worksheets/Sheet1`).Replace)
+	wantObjects(t, read(t, file, ReadOptions{}), "aki|山田|8613900000000|in ops|in web|until 2030-01-31 23:59:59", "bo|until 2030-01-31 08:00:00")
+}
+
+func TestWorkbookDigitPatterns(t *testing.T) {
+	for pattern, want := range map[string]string{"0000000": "0012345", "###-####": "1-2345", `"+"0\ 00`: "+123 45", "(00) 0000": "(01) 2345", "#,##0.00": "12345"} {
+		file := workbook(nil, func(f *excelize.File) { setFormatted(f, "E4", 12345, pattern) })
+		if got := read(t, file, withAdmins).Users[0].Tel; got != want {
+			t.Errorf("%s gave %s, want %s", pattern, got, want)
+		}
+	}
+}
+
 func TestWorkbookSheets(t *testing.T) {
 	file := workbook(nil, func(f *excelize.File) { addSheet(f, "Interns", "username", "ida") })
 	wantRefusal(t, file, ReadOptions{}, `"Sheet1" and "Interns"`, "--sheet")
@@ -103,7 +131,7 @@ func TestWorkbookSheets(t *testing.T) {
 }
 
 func TestWorkbookRefusals(t *testing.T) {
-	whole := workbook(nil, nil)
+	whole, long := workbook(nil, nil), strings.Repeat("x", 32_767)
 	var bomb bytes.Buffer
 	archive := zip.NewWriter(&bomb)
 	must(archive.CreateRaw(&zip.FileHeader{Name: "xl/workbook.xml", UncompressedSize64: table.MaxUnpackedBytes + 1}))
@@ -113,6 +141,14 @@ func TestWorkbookRefusals(t *testing.T) {
 		{withSheetXML(func(xml string) string { return strings.Split(xml, `<row r="7"`)[0] }), "damaged"},
 		{withSheetXML(func(xml string) string { return strings.Replace(xml, `<row r="7"`, `R&D<row r="7"`, 1) }), "malformed"},
 		{bomb.String(), "256 MiB once unpacked"},
+		{workbook(nil, func(f *excelize.File) {
+			for row := range 8300 { // They share one text.
+				check(f.SetCellValue(sheet, fmt.Sprint("K", row+8), long))
+			}
+		}), "larger than 256 MiB"},
+		{withSheetXML(strings.NewReplacer(`<row r="7"`, `<row r="2"`).Replace), "out of place"},
+		{withSheetXML(strings.NewReplacer(`t="s"><v>`, `t="s"><v>99`).Replace), "text that is missing"},
+		{workbook(nil, func(f *excelize.File) { check(f.SetCellValue(sheet, "E4", 8613900000002123456)) }), "has rounded"},
 		{withSheetXML(func(xml string) string {
 			return strings.Replace(xml, "</sheetData>", strings.Repeat("<row><c><v>1</v></c></row>", batch.MaxEntries+100)+"</sheetData>", 1)
 		}), "100,000"},

@@ -1,99 +1,66 @@
 package table
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/xuri/excelize/v2"
-
-	"github.com/kuberoster/roster/pkg/cli/importer/batch"
 )
 
-// MaxUnpackedBytes is the most that a workbook may hold once unpacked.
-const MaxUnpackedBytes = 256 << 20
+// workbook is what an xlsx file's sheets have in common.
+type workbook struct {
+	*archive
+	sheets []sheet
+	epoch  time.Time
+	// texts are those that cells refer to by number.
+	texts []string
+	// patterns has each style's digitPattern, or "".
+	patterns []string
+}
 
-// digitPattern is a number format such as 00000 or +0 000-000, which shows what a cell's number has lost.
-var digitPattern = regexp.MustCompile(`^("[^"]*"|\\.|[-0#+() ])*[0#]("[^"]*"|\\.|[-0#+() ])*$`)
+type sheet struct {
+	name, part string
+	hidden     bool
+}
 
 // ReadWorkbook reads the named sheet of an xlsx file, or with no name the one visible sheet that has a header.
-func ReadWorkbook(data []byte, sheet string, score Score) (*Table, error) {
-	found, err := survey(data)
+func ReadWorkbook(data []byte, name string, score Score) (*Table, error) {
+	w, err := openWorkbook(data)
 	if err != nil {
 		return nil, err
 	}
-	if sheet == "" && found.longest > batch.MaxEntries+headerRows {
-		return nil, batch.ErrTooMany
+	if name == "" {
+		return w.readOnlyList(score)
 	}
-	// With equal limits nothing is unpacked into a temporary file, where passwords could be left behind.
-	file, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: MaxUnpackedBytes, UnzipXMLSizeLimit: MaxUnpackedBytes})
-	if err != nil {
-		return nil, damaged(err)
-	}
-	defer file.Close()
-	book := workbook{File: file, score: score, rowsMerged: found.rowsMerged}
-	book.dropNumberFormats()
-
-	// excelize takes an error in a sheet's XML for the sheet's end.
-	var sheets [][]byte
-	file.Pkg.Range(func(_, part any) bool {
-		if content, ok := part.([]byte); ok && isSheet(content) {
-			sheets = append(sheets, content)
+	var names []string
+	for _, s := range w.sheets {
+		if names = append(names, s.name); strings.EqualFold(s.name, name) {
+			return w.read(s, score)
 		}
-		return true
-	})
-	wellFormed := make(chan error, 1)
-	go func() { wellFormed <- book.checkXML(sheets) }()
-	t, err := book.choose(sheet)
-	if err := <-wellFormed; err != nil {
-		return nil, damaged(err)
 	}
-	return t, err
+	return nil, fmt.Errorf("there is no sheet %q; the workbook has %q", name, names)
 }
 
-func (w workbook) checkXML(parts [][]byte) error {
-	for _, part := range parts {
-		decoder := xml.NewDecoder(bytes.NewReader(part))
-		decoder.CharsetReader = w.CharsetReader
-		var err error
-		for err == nil {
-			_, err = decoder.Token()
-		}
-		if !errors.Is(err, io.EOF) {
-			return errors.New("a sheet's XML is malformed") // The decoder's error may quote a cell.
-		}
-	}
-	return nil
-}
-
-func (w workbook) choose(sheet string) (*Table, error) {
-	names := w.GetSheetList()
-	if sheet != "" {
-		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, sheet) }) {
-			return nil, fmt.Errorf("there is no sheet %q; the workbook has %q", sheet, names)
-		}
-		return w.read(sheet)
-	}
+func (w *workbook) readOnlyList(score Score) (*Table, error) {
 	var t *Table
-	for _, name := range names {
-		if visible, err := w.GetSheetVisible(name); err != nil || !visible {
+	var name string
+	for _, s := range w.sheets {
+		if s.hidden {
 			continue
 		}
-		next, err := w.read(name)
+		next, err := w.read(s, score)
 		switch {
 		case errors.Is(err, ErrNoHeader):
 		case err != nil:
 			return nil, err
 		case t != nil:
-			return nil, fmt.Errorf("the sheets %q and %q both list people; choose one with --sheet", sheet, name)
+			return nil, fmt.Errorf("the sheets %q and %q both list people; choose one with --sheet", name, s.name)
 		default:
-			t, sheet = next, name
+			t, name = next, s.name
 		}
 	}
 	if t == nil {
@@ -102,126 +69,72 @@ func (w workbook) choose(sheet string) (*Table, error) {
 	return t, nil
 }
 
-func damaged(err error) error {
-	return fmt.Errorf("the file is damaged, or is no xlsx workbook: %w", err)
-}
-
-type workbook struct {
-	*excelize.File
-	score      Score
-	rowsMerged bool
-}
-
-// dropNumberFormats makes cells read as their values. Formatted, a date would lose its century or
-// become ambiguous, and a phone number would turn into 8.6E+12.
-func (w workbook) dropNumberFormats() {
-	if w.Styles == nil || w.Styles.CellXfs == nil {
-		return
-	}
-	keep := map[int]bool{}
-	if w.Styles.NumFmts != nil {
-		for _, format := range w.Styles.NumFmts.NumFmt {
-			keep[format.NumFmtID] = digitPattern.MatchString(format.FormatCode)
-		}
-	}
-	none := -1
-	for i, style := range w.Styles.CellXfs.Xf {
-		if style.NumFmtID == nil || !keep[*style.NumFmtID] {
-			w.Styles.CellXfs.Xf[i].NumFmtID = &none
-		}
-	}
-}
-
-func (w workbook) read(sheet string) (*Table, error) {
-	rows, err := w.filledRows(sheet)
+func openWorkbook(data []byte) (*workbook, error) {
+	a, err := openArchive(data)
 	if err != nil {
 		return nil, err
 	}
-	if w.rowsMerged {
-		if err := w.fillMerged(sheet, rows); err != nil {
-			return nil, damaged(err)
+	names := slices.Sorted(maps.Keys(a.parts))
+	i := slices.IndexFunc(names, func(name string) bool { return path.Base(name) == "workbook.xml" })
+	if i < 0 {
+		return nil, errors.New("the file is an archive, but no xlsx workbook; save it as xlsx or CSV")
+	}
+	dir := path.Dir(names[i])
+	byID, texts, styles := map[string]string{}, path.Join(dir, "sharedstrings.xml"), path.Join(dir, "styles.xml")
+	err = a.elements(path.Join(dir, "_rels/workbook.xml.rels"), func(_ string, link xml.StartElement) {
+		target := attribute(link, "Target")
+		if !path.IsAbs(target) {
+			target = path.Join(dir, target)
 		}
-	}
-	header, ok := w.header(rows)
-	if !ok {
-		return nil, ErrNoHeader
-	}
-	t := &Table{Header: rows[header], Rows: rows[header+1:], Preamble: header, Epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
-	if len(t.Rows) > batch.MaxEntries {
-		return nil, batch.ErrTooMany
-	}
-	properties, err := w.GetWorkbookProps()
+		switch byID[attribute(link, "Id")] = partName(target); path.Base(attribute(link, "Type")) {
+		case "sharedStrings":
+			texts = partName(target)
+		case "styles":
+			styles = partName(target)
+		}
+	})
 	if err != nil {
-		return nil, damaged(err)
+		return nil, err
 	}
-	if properties.Date1904 != nil && *properties.Date1904 {
-		t.Epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+
+	w := &workbook{archive: a, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
+	err = a.elements(names[i], func(_ string, e xml.StartElement) {
+		if e.Name.Local == "sheet" {
+			w.sheets = append(w.sheets, sheet{attribute(e, "name"), byID[attribute(e, "id")], slices.Contains([]string{"hidden", "veryHidden"}, attribute(e, "state"))})
+		} else if slices.Contains([]string{"1", "true"}, attribute(e, "date1904")) {
+			w.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+		}
+	})
+	if err == nil && a.parts[styles] != nil {
+		err = w.readStyles(styles)
 	}
-	return t, nil
+	if err == nil && a.parts[texts] != nil {
+		err = w.readTexts(texts)
+	}
+	return w, err
 }
 
-func (w workbook) header(rows []Row) (index int, ok bool) {
-	best := 0
-	for i, row := range rows[:min(len(rows), headerRows)] {
-		if score := w.score(row.Cells()); score > best {
-			index, best = i, score
+// readStyles keeps no other number format than a digitPattern. With those, a date would lose its century or
+// become ambiguous, and a phone number would turn into 8.6E+12.
+func (w *workbook) readStyles(part string) error {
+	formats := map[string]string{}
+	return w.elements(part, func(section string, e xml.StartElement) {
+		if code := attribute(e, "formatCode"); section == "numFmts" && digitPattern.MatchString(code) {
+			formats[attribute(e, "numFmtId")] = code
+		} else if section == "cellXfs" && e.Name.Local == "xf" {
+			w.patterns = append(w.patterns, formats[attribute(e, "numFmtId")])
 		}
-	}
-	return index, best > 0
+	})
 }
 
-func (w workbook) filledRows(sheet string) ([]Row, error) {
-	cursor, err := w.Rows(sheet)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	defer cursor.Close()
-	var rows []Row
-	for number := 1; cursor.Next(); number++ {
-		cells, err := cursor.Columns()
-		switch {
-		case err != nil:
-			return nil, damaged(err)
-		case !trim(cells):
-			continue
-		case len(cells) > maxColumns:
-			return nil, errTooWide
-		case len(rows) == batch.MaxEntries+headerRows:
-			return nil, batch.ErrTooMany
+func (w *workbook) readTexts(part string) error {
+	const overhead = 40 // A string's header, and the room that a growing slice needs.
+	var text cellText
+	return w.walk(part, func(_ string, token xml.Token) error {
+		if end, ok := token.(xml.EndElement); !ok || end.Name.Local != "si" {
+			return text.add(token)
 		}
-		if rows = append(rows, newRow(number, cells)); len(rows) == headerRows {
-			if _, ok := w.header(rows); !ok {
-				return nil, ErrNoHeader
-			}
-		}
-	}
-	if err := cursor.Error(); err != nil {
-		return nil, damaged(err)
-	}
-	return rows, nil
-}
-
-// fillMerged gives each row of a merged cell its value: one end date beside a whole team ends them all.
-func (w workbook) fillMerged(sheet string, rows []Row) error {
-	ranges, err := w.GetMergeCells(sheet, true)
-	if err != nil {
-		return err
-	}
-	for _, merged := range ranges {
-		column, top, topErr := excelize.CellNameToCoordinates(merged.GetStartAxis())
-		_, bottom, bottomErr := excelize.CellNameToCoordinates(merged.GetEndAxis())
-		if err := errors.Join(topErr, bottomErr); err != nil {
-			return err
-		}
-		first, found := slices.BinarySearchFunc(rows, top, func(row Row, number int) int { return row.Number - number })
-		if !found || rows[first].Cell(column-1) == "" {
-			continue
-		}
-		for i := first + 1; i < len(rows) && rows[i].Number <= bottom; i++ {
-			cells := append(rows[i].Cells(), make([]string, max(0, column-rows[i].Width))...)
-			cells[column-1] = rows[first].Cell(column - 1)
-			rows[i] = newRow(rows[i].Number, cells)
-		}
-	}
-	return nil
+		w.texts = append(w.texts, text.take())
+		return w.keep(overhead + len(w.texts[len(w.texts)-1]))
+	})
 }
