@@ -61,11 +61,9 @@ verify: verify-go verify-codegen ## Run the linters, the race detector and the c
 
 verify-go: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l *.go pkg hack); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
-	go vet ./...
-	@# cmd/kube gets vet's checks from golangci-lint: a second pass over all of Kubernetes takes minutes.
-	cd hack && go vet -tags tools $$(go list -tags tools ./... | grep -v /cmd/kube)
+	@# This includes go vet. hack/cmd/kube only joins four main functions, and would need all of Kubernetes analysed.
 	$(GOLANGCI_LINT) run
-	cd hack && $(GOLANGCI_LINT) run --build-tags tools
+	cd hack && $(GOLANGCI_LINT) run --build-tags tools $$(go list -tags tools -f '{{.Dir}}' ./... | grep -v /cmd/kube)
 	CGO_ENABLED=1 go test -race ./...
 
 verify-codegen:

@@ -1,14 +1,15 @@
 # The long checks.
 KUBERNETES ?= 1.30.3 1.34.3
+SUITES ?= ...
 SEEDS ?= 20
 FUZZTIME ?= 10s
 
 .PHONY: test-kubernetes test-faults test-churn fuzz
 
-test-kubernetes: control-plane ## Run the end-to-end tests on older releases (KUBERNETES=; needs micromamba)
+test-kubernetes: control-plane ## Run the end-to-end tests on older releases (KUBERNETES=, SUITES=; needs micromamba)
 	for version in $(KUBERNETES); do \
 		hack/install-tools.sh kubernetes-$$version && \
-		ROSTER_KUBE_BIN=$$(hack/install-tools.sh --dir)/kubernetes-$$version/bin $(E2E) ./e2e/... || exit 1; \
+		ROSTER_KUBE_BIN=$$(hack/install-tools.sh --dir)/kubernetes-$$version/bin $(E2E) $(addprefix ./e2e/,$(SUITES)) || exit 1; \
 	done
 
 test-faults: control-plane ## Run the fault test on SEEDS= seeds (ARGS='-seed=7 -rounds=3' picks the first and lengthens each)

@@ -69,9 +69,10 @@ verify-release: tool-helm
 verify-upgrade: ## Install the last release, use it, and upgrade it
 	go test -C hack -tags tools -count=1 -timeout 20m ./e2e/upgrade
 
+# Nothing runs these, so the optimiser's time is spared.
 verify-platforms:
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./pkg/cmd/kubectl-roster
-	GOOS=windows GOARCH=amd64 go build -o /dev/null ./pkg/cmd/kubectl-roster
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./pkg/cmd/kubectl-roster
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./pkg/cmd/kubectl-roster
 
 verify-workflows: tool-actionlint
 	$(WITH_TOOLS) actionlint
