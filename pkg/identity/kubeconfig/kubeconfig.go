@@ -79,7 +79,7 @@ func (c Cluster) Name() string {
 	if address, err := url.Parse(c.Server); err == nil && address.Hostname() != "" {
 		host = address.Hostname()
 	}
-	digest := sha256.Sum256(append([]byte(c.Server), c.CA...))
+	digest := sha256.Sum256([]byte(c.Server + string(c.CA) + c.TLSServerName))
 	return fmt.Sprintf("%s-%x", host, digest[:3])
 }
 

@@ -67,3 +67,12 @@ func connect(cluster Cluster) error {
 	}
 	return response.Body.Close()
 }
+
+func TestClustersBehindOneAddressGetEntriesOfTheirOwn(t *testing.T) {
+	// Bots' Secrets record the first name, so a change to it would replace each of their tokens.
+	for serverName, want := range map[string]string{"": "gateway.example-897166", "east.example": "gateway.example-9e272f", "west.example": "gateway.example-0b0bd8"} {
+		if name := (Cluster{Server: "https://gateway.example", CA: []byte("ca"), TLSServerName: serverName}).Name(); name != want {
+			t.Errorf("%q: have %s, want %s", serverName, name, want)
+		}
+	}
+}
