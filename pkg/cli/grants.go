@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"strings"
 	"time"
 
 	"github.com/kuberoster/roster/pkg/access"
@@ -9,23 +8,12 @@ import (
 )
 
 // ClusterWide stands where a namespace would.
-const ClusterWide = "(cluster-wide)"
+const ClusterWide = access.ClusterWide
 
 // Role writes a grant's role, such as "ClusterRole/edit".
 func Role(grant *adminv1.Grant) string {
 	kind, name := access.Claim{Grant: grant}.Role()
 	return kind + "/" + name
-}
-
-// Where writes a grant's places as they are written, with no glob or selector worked out.
-func Where(grant *adminv1.Grant) string {
-	switch {
-	case grant.ClusterWide:
-		return ClusterWide
-	case grant.NamespaceSelector != nil:
-		return "labels " + access.PatternOf(grant)
-	}
-	return strings.Join(grant.Namespaces, ",")
 }
 
 // Until writes an end, where zero means never.

@@ -71,11 +71,11 @@ func printOwnAccess(ctx context.Context, env *cli.Env, format string) error {
 	table := cli.NewTable(env.Out, "ROLE", "WHERE", "WHY", "UNTIL", "REASON")
 	for i := range own.Grants {
 		held := &own.Grants[i]
-		table.Row(cli.Role(&held.Grant), cli.Where(&held.Grant), held.Why, env.Until(held.Until), held.Reason)
+		table.Row(cli.Role(&held.Grant), access.PlacesOf(&held.Grant), held.Why, env.Until(held.Until), held.Reason)
 	}
 	for i := range own.RemoteGrants {
 		held := &own.RemoteGrants[i]
-		table.Row(cli.Role(&held.Grant), held.Cluster+": "+cli.Where(&held.Grant), held.Why, env.Until(held.Until), held.Reason)
+		table.Row(cli.Role(&held.Grant), held.Cluster+": "+access.PlacesOf(&held.Grant), held.Why, env.Until(held.Until), held.Reason)
 	}
 	return table.Flush()
 }

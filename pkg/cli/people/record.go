@@ -92,7 +92,7 @@ func (r *record) readEnded(ctx context.Context, editor *edit.Client, user *admin
 	// A leaver is often suspended first, and the record should still say what was held.
 	policy := access.Policy{Cluster: access.NewSnapshot(groups, nil, nil, nil)}
 	for _, claim := range policy.UserClaims(access.AsActive(user), now) {
-		r.Ended = append(r.Ended, held{"", cli.Role(claim.Grant), cli.Where(claim.Grant), claim.Source()})
+		r.Ended = append(r.Ended, held{"", cli.Role(claim.Grant), access.PlacesOf(claim.Grant), claim.Source()})
 	}
 	if err := r.readRemote(ctx, editor, policy, user, groups); err != nil {
 		return err

@@ -24,7 +24,7 @@ func (r *record) readRemote(ctx context.Context, editor *edit.Client, policy acc
 	for i := range clusters {
 		r.Members = append(r.Members, clusters[i].Name)
 		for _, claim := range policy.RemoteClaims(access.AsActive(user), clusters[i].Name, editor.Now()) {
-			r.Ended = append(r.Ended, held{clusters[i].Name, cli.Role(claim.Grant), cli.Where(claim.Grant), claim.Source()})
+			r.Ended = append(r.Ended, held{clusters[i].Name, cli.Role(claim.Grant), access.PlacesOf(claim.Grant), claim.Source()})
 		}
 	}
 	return r.unless(err, "what it held in member clusters")

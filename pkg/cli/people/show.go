@@ -84,11 +84,11 @@ func printGroup(env *cli.Env, group shownGroup) error {
 	grants := cli.NewTable(env.Out, "GRANT", "ROLE", "WHERE", "UNTIL", "REASON")
 	for i := range group.Grants {
 		grant := &group.Grants[i]
-		grants.Row(grant.Name, cli.Role(grant), cli.Where(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
+		grants.Row(grant.Name, cli.Role(grant), access.PlacesOf(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
 	}
 	for i := range group.RemoteGrants {
 		grant, clusters := &group.RemoteGrants[i].Grant, strings.Join(group.RemoteGrants[i].Clusters, ",")
-		grants.Row(grant.Name, cli.Role(grant), clusters+": "+cli.Where(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
+		grants.Row(grant.Name, cli.Role(grant), clusters+": "+access.PlacesOf(grant), env.Until(access.End(grant.ExpiresAt)), grant.Reason)
 	}
 	if err := grants.Flush(); err != nil {
 		return err
