@@ -83,11 +83,7 @@ func (c *Client) AwaitSessionEnded(ctx context.Context, s *session.Session) erro
 
 // AwaitSessionsEnded follows the delete of all a User's sessions.
 func (c *Client) AwaitSessionsEnded(ctx context.Context, user *adminv1.User) error {
-	sa, err := c.Account(ctx, user)
-	if err != nil || sa == nil {
-		return err
-	}
-	left, err := session.Store{Core: c.Kube.CoreV1()}.List(ctx, sa)
+	left, err := c.Sessions(ctx, user)
 	for _, s := range left {
 		if err == nil {
 			err = c.AwaitSessionEnded(ctx, s)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,18 +84,31 @@ func (c *Client) CreateGroup(ctx context.Context, group *adminv1.Group) (*adminv
 // ChangeGroup stores what change makes of a copy of the Group. If another writer came first, change
 // runs again on the new version.
 func (c *Client) ChangeGroup(ctx context.Context, group *adminv1.Group, change func(*adminv1.Group) error) (Result[*adminv1.Group], error) {
-	return update(ctx, c, c.groups(group), group, func(_, after *adminv1.Group) error { return change(after) })
+	return update(ctx, c, c.groups(group), group, func(before, after *adminv1.Group) error {
+		err := change(after)
+		if err == nil && before.Spec.CopyOf != nil && !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
+			err = changeOnHub(before.Spec.CopyOf)
+		}
+		return err
+	})
 }
 
 // DeleteUser deletes the User, but not a later one of its name.
 func (c *Client) DeleteUser(ctx context.Context, user *adminv1.User) error {
 	if user.Spec.CopyOf != nil {
-		return errors.New("it is a copy, which its hub would bring back without the suspension; offboard it on the hub")
+		return changeOnHub(user.Spec.CopyOf)
 	}
 	if c.Mode == ClientDryRun {
 		return nil
 	}
 	return c.Roster.AdminV1().Users(user.Namespace).Delete(ctx, user.Name, c.deleting(user))
+}
+
+var errCopy = errors.New("it is a copy, and its hub undoes every change but a suspension")
+
+// changeOnHub names the hub by all that a member knows of it.
+func changeOnHub(original *adminv1.Original) error {
+	return fmt.Errorf("%w; do this on the hub, the cluster whose namespace %s has the UID %s", errCopy, adminv1.SystemNamespace, original.Hub)
 }
 
 // object is a User or a Group.

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,18 +88,60 @@ func (c *Client) seesRemoteGrants(ctx context.Context, directory string) bool {
 	return err == nil && slices.ContainsFunc(users.Items, func(user adminv1.User) bool { return len(user.Spec.RemoteGrants) > 0 })
 }
 
-// AwaitCopiesEnded follows the delete of a User's ServiceAccount or sessions into the member clusters.
+// AwaitCopiesEnded follows a change to a User into the member clusters, along with what was just deleted of its
+// ServiceAccount and sessions.
 func (c *Client) AwaitCopiesEnded(ctx context.Context, user *adminv1.User, deleted ...types.UID) error {
 	changes := []member.Change{member.UserChanged(user)}
-	// An inactive User has no copy once its own change is confirmed.
-	if c.active(user) {
-		for _, uid := range deleted {
-			changes = append(changes, member.Deleted(user.Name, uid))
-		}
+	for _, uid := range deleted {
+		changes = append(changes, member.Deleted(user.Name, uid))
 	}
+	return c.about(user).AwaitMembers(ctx, user.Namespace, changes...)
+}
+
+func (c *Client) about(user *adminv1.User) *Client {
 	editor := *c
 	editor.OnHub = c.OnHub || len(user.Spec.RemoteGrants) > 0
-	return editor.AwaitMembers(ctx, user.Namespace, changes...)
+	return &editor
+}
+
+// annotationRevoked has the time when a command last ended some of a User's tokens. Only a hub's Users get it.
+const annotationRevoked = adminv1.GroupName + "/tokens-revoked"
+
+// awaitTokensEnded follows the delete of a User's ServiceAccount or sessions into the member clusters. An earlier
+// run may have deleted others.
+func (c *Client) awaitTokensEnded(ctx context.Context, user *adminv1.User, deleted ...types.UID) error {
+	// An inactive User has no copy once its own change is confirmed.
+	if !c.active(user) {
+		return c.AwaitCopiesEnded(ctx, user)
+	}
+	marked, err := c.markRevoked(ctx, user)
+	if err != nil && len(deleted) == 0 && c.Waits() {
+		return fmt.Errorf("cannot tell whether the member clusters have confirmed: %w", err)
+	}
+	return c.AwaitCopiesEnded(ctx, cmp.Or(marked, user), deleted...)
+}
+
+// markRevoked gives a hub's User a new version, and returns it or nil. A delete leaves nothing behind, so without
+// that a later command would take the status that a stopped controller left for a confirmation.
+func (c *Client) markRevoked(ctx context.Context, user *adminv1.User) (*adminv1.User, error) {
+	if copied, err := c.about(user).ReachesMembers(ctx, user.Namespace); err != nil || !copied || c.Mode != Store {
+		return nil, err
+	}
+	clusters, err := member.List(ctx, c.Roster.AdminV1())
+	if apierrors.IsForbidden(err) { // AwaitMembers judges that.
+		return nil, nil
+	}
+	if len(clusters) == 0 {
+		return nil, err
+	}
+	result, err := c.ChangeUser(ctx, user, func(user *adminv1.User) error {
+		metav1.SetMetaDataAnnotation(&user.ObjectMeta, annotationRevoked, c.Now().UTC().Format(time.RFC3339Nano))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result.After, nil
 }
 
 // Sessions returns a User's sessions, for a caller that is about to delete them all.
@@ -110,13 +153,13 @@ func (c *Client) Sessions(ctx context.Context, user *adminv1.User) ([]*session.S
 	return session.Store{Core: c.Kube.CoreV1()}.List(ctx, sa)
 }
 
-// AwaitSessionCopiesEnded is AwaitCopiesEnded for sessions.
+// AwaitSessionCopiesEnded follows the delete of a User's sessions into the member clusters.
 func (c *Client) AwaitSessionCopiesEnded(ctx context.Context, user *adminv1.User, sessions []*session.Session) error {
 	var deleted []types.UID
 	for _, s := range sessions {
 		deleted = append(deleted, s.UID())
 	}
-	return c.AwaitCopiesEnded(ctx, user, deleted...)
+	return c.awaitTokensEnded(ctx, user, deleted...)
 }
 
 // EndAccount deletes the User's ServiceAccount, which ends every token for it, and waits until it has
@@ -125,12 +168,9 @@ func (c *Client) EndAccount(ctx context.Context, user *adminv1.User) (bool, erro
 	deleted, err := c.endAccount(ctx, user)
 	switch {
 	case deleted != nil:
-		return true, errors.Join(err, c.after(err).AwaitCopiesEnded(ctx, user, deleted.UID))
+		return true, errors.Join(err, c.after(err).awaitTokensEnded(ctx, user, deleted.UID))
 	case err != nil:
 		return false, err
-	case user.Status.ServiceAccount != "":
-		// The controller has not seen it go, so what it says of the members is from before. No member confirms this UID.
-		return false, c.AwaitCopiesEnded(ctx, user, "")
 	}
-	return false, c.AwaitCopiesEnded(ctx, user) // An earlier run may have deleted it.
+	return false, c.awaitTokensEnded(ctx, user)
 }

@@ -49,26 +49,59 @@ func TestAMemberIsWaitedForWheneverItMayHaveACopy(t *testing.T) {
 	}
 }
 
-func TestEndingAnAccountAgainTakesNoOldStatusForAConfirmation(t *testing.T) {
-	for reported, want := range map[string]string{"lena": "prod has not confirmed", "": "<nil>"} {
+func TestEndingTokensAgainTakesNoOldStatusForAConfirmation(t *testing.T) {
+	for name, c := range map[string]struct {
+		hub, readOnly bool
+		want          string
+	}{
+		"a hub":                        {hub: true, want: "prod has not confirmed"},
+		"a caller who may not mark it": {hub: true, readOnly: true, want: "cannot tell"},
+		"a single cluster":             {readOnly: true, want: "<nil>"},
+	} {
 		user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "people", Name: "lena", ResourceVersion: "5"}}
 		prod := &adminv1.MemberCluster{ObjectMeta: metav1.ObjectMeta{Namespace: adminv1.SystemNamespace, Name: "prod"}}
-		user.Status.ServiceAccount, prod.Status.Seen.Users = reported, user.ResourceVersion
+		prod.Status.Seen.Users = user.ResourceVersion
+		roster := rosterfake.NewSimpleClientset(user)
+		if c.hub {
+			roster = rosterfake.NewSimpleClientset(user, prod)
+		}
+		roster.PrependReactor("patch", "users", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			if c.readOnly {
+				return true, nil, apierrors.NewForbidden(action.GetResource().GroupResource(), "", errors.New("no"))
+			}
+			return true, &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: user.Name, ResourceVersion: "6"}}, nil
+		})
 		editor := Client{
-			Kube: kubefake.NewClientset(), Roster: rosterfake.NewSimpleClientset(user, prod), Now: time.Now, Timeout: time.Nanosecond,
+			Kube: kubefake.NewClientset(), Roster: roster, Now: time.Now, Timeout: time.Nanosecond,
 			Directory: func(context.Context) (string, error) { return user.Namespace, nil },
 		}
-		if _, err := editor.EndAccount(t.Context(), user); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("with status.serviceAccount %q: have %v, want %q", reported, err, want)
+		_, accountErr := editor.EndAccount(t.Context(), user)
+		for _, err := range []error{accountErr, editor.AwaitSessionCopiesEnded(t.Context(), user, nil)} {
+			if !strings.Contains(fmt.Sprint(err), c.want) {
+				t.Errorf("%s: have %v, want %q", name, err, c.want)
+			}
 		}
 	}
 }
 
-func TestACopyIsNotDeleted(t *testing.T) {
-	user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: "people", Name: "lena"}, Spec: adminv1.UserSpec{CopyOf: &adminv1.Original{Hub: "hub"}}}
-	roster := rosterfake.NewSimpleClientset(user)
-	editor := Client{Roster: roster}
-	if err := editor.DeleteUser(t.Context(), user); !strings.Contains(fmt.Sprint(err), "on the hub") || len(roster.Actions()) > 0 {
-		t.Errorf("have %v after %v", err, roster.Actions())
+func TestACopyIsOnlySuspended(t *testing.T) {
+	ctx, name, original := t.Context(), metav1.ObjectMeta{Namespace: "people", Name: "lena"}, &adminv1.Original{Hub: "the-hubs-uid"}
+	user := &adminv1.User{ObjectMeta: name, Spec: adminv1.UserSpec{CopyOf: original, Groups: []adminv1.Membership{{Name: "web"}}}}
+	group := &adminv1.Group{ObjectMeta: name, Spec: adminv1.GroupSpec{CopyOf: original, Grants: []adminv1.Grant{{Name: "work"}}}}
+	kube, roster := kubefake.NewClientset(), rosterfake.NewSimpleClientset(user, group)
+	editor := Client{Kube: kube, Roster: roster, Now: time.Now}
+	_, leaveErr := editor.ChangeUser(ctx, user, func(user *adminv1.User) error { return Leave(user, "web") })
+	_, dropErr := editor.ChangeGroup(ctx, group, func(group *adminv1.Group) error { return GroupGrants(group).Drop("work") })
+	_, expireErr := editor.Deactivate(ctx, user, func(user *adminv1.User) error {
+		user.Spec.ExpiresAt = &metav1.Time{Time: time.Unix(1, 0)}
+		return nil
+	})
+	for _, err := range []error{leaveErr, dropErr, expireErr, editor.DeleteUser(ctx, user)} {
+		if !strings.Contains(fmt.Sprint(err), "the-hubs-uid") {
+			t.Errorf("have %v", err)
+		}
+	}
+	if actions := append(kube.Actions(), roster.Actions()...); len(actions) > 0 {
+		t.Errorf("have %v", actions)
 	}
 }

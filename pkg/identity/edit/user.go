@@ -1,11 +1,13 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,7 +23,7 @@ func (c *Client) ChangeUser(ctx context.Context, user *adminv1.User, change func
 	attempt := func() (Result[*adminv1.User], error) {
 		return update(ctx, c, c.users(user), user, func(before, after *adminv1.User) error {
 			early = false
-			if err := change(after); err != nil || access.Inactive(before, c.Now()) == "" || access.Inactive(after, c.Now()) != "" {
+			if err := cmp.Or(change(after), checkCopy(before.Spec, after.Spec)); err != nil || access.Inactive(before, c.Now()) == "" || access.Inactive(after, c.Now()) != "" {
 				return err
 			}
 			early = !deactivated(before)
@@ -44,6 +46,14 @@ func (c *Client) ChangeUser(ctx context.Context, user *adminv1.User, change func
 		err = fmt.Errorf("%s cannot return until its old access has ended: %s\n%w", user.Name, unsettled(ready(user, user.Status.Conditions)), err)
 	}
 	return result, err
+}
+
+// checkCopy refuses a change that a hub would undo.
+func checkCopy(before, after adminv1.UserSpec) error {
+	if after.IsActive = before.IsActive; before.CopyOf != nil && !equality.Semantic.DeepEqual(before, after) {
+		return changeOnHub(before.CopyOf)
+	}
+	return nil
 }
 
 // deactivated reports whether the controller has ended the account of an inactive User.
@@ -75,7 +85,7 @@ func (c *Client) Deactivate(ctx context.Context, user *adminv1.User, change func
 		return changeErr
 	})
 	switch {
-	case changeErr != nil, Refused(err), err != nil && c.Mode != Store:
+	case changeErr != nil, Refused(err), errors.Is(err, errCopy), err != nil && c.Mode != Store:
 		return result, err
 	case err != nil:
 		return result, c.endUnstored(ctx, user, err)
