@@ -71,8 +71,8 @@ spec:
                 type: string
               leaving:
                 description: |-
-                  leaving true has the hub remove its copies, then its credential, then this object. If a
-                  MemberCluster is simply deleted, the hub brings it back with leaving set until that is done.
+                  leaving true has the hub remove its copies, then its credential, then this object. The
+                  admission policy refuses to delete a MemberCluster while the hub has a credential for it.
                 type: boolean
               server:
                 description: server is the address of the member's API server.
@@ -217,9 +217,24 @@ spec:
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
+                  groupCount:
+                    description: groupCount is the same for Groups.
+                    format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    type: integer
                   groups:
                     description: groups is the same for Groups.
                     type: string
+                  userCount:
+                    description: userCount is how many Users the directory had at
+                      that version. A deletion shows only here.
+                    format: int64
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: self >= 0
+                    type: integer
                   users:
                     description: users is the newest resourceVersion of a User in
                       the directory.

@@ -38,7 +38,7 @@ rules:
   resourceNames: [roster-login]
   verbs: [create, patch]
 ---
-# To mint tokens in member clusters, with the hub's credentials for them.
+# To mint tokens in member clusters. "kubectl roster cluster add" lets it read each one's credential, by name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -48,9 +48,6 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [memberclusters]
   verbs: [get, list]
-- apiGroups: [""]
-  resources: [secrets]
-  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -51,6 +51,7 @@ func Check(policy *admissionv1.ValidatingAdmissionPolicy, binding *admissionv1.V
 
 func covers(match *admissionv1.MatchResources) bool {
 	return match != nil && judges(match, []string{"users", "groups"}, admissionv1.Create, admissionv1.Update) &&
+		judges(match, []string{"users"}, admissionv1.Delete) &&
 		judges(match, []string{"accessrequests", "accessdecisions", "memberclusters"}, admissionv1.Create, admissionv1.Update, admissionv1.Delete)
 }
 

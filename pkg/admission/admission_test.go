@@ -27,7 +27,9 @@ func TestCheckNoticesAPolicyThatIsSwitchedOff(t *testing.T) {
 		"fails open":        func(p *policy, _ *binding) { p.FailurePolicy = ptr.To(admissionv1.Ignore) },
 		"no validations":    func(p *policy, _ *binding) { p.Validations = nil },
 		"not Groups":        func(p *policy, _ *binding) { p.MatchConstraints.ResourceRules[0].Resources = []string{"users"} },
-		"not requests":      func(p *policy, _ *binding) { p.MatchConstraints.ResourceRules = p.MatchConstraints.ResourceRules[:1] },
+		"not requests": func(p *policy, _ *binding) {
+			p.MatchConstraints.ResourceRules[1].Resources = p.MatchConstraints.ResourceRules[1].Resources[1:]
+		},
 		"not decisions": func(p *policy, _ *binding) {
 			p.MatchConstraints.ResourceRules[1].Resources = []string{"accessrequests"}
 		},
@@ -36,6 +38,9 @@ func TestCheckNoticesAPolicyThatIsSwitchedOff(t *testing.T) {
 		},
 		"not their deletion": func(p *policy, _ *binding) {
 			p.MatchConstraints.ResourceRules[1].Operations = p.MatchConstraints.ResourceRules[0].Operations
+		},
+		"not the deletion of Users": func(p *policy, _ *binding) {
+			p.MatchConstraints.ResourceRules = p.MatchConstraints.ResourceRules[:2]
 		},
 		"a condition":     func(p *policy, _ *binding) { p.MatchConditions = make([]admissionv1.MatchCondition, 1) },
 		"parameters":      func(p *policy, _ *binding) { p.ParamKind = &admissionv1.ParamKind{} },

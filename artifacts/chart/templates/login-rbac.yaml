@@ -47,7 +47,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: roster-login}
 subjects:
 - {kind: ServiceAccount, name: roster-login, namespace: roster-system}
 ---
-# To mint tokens in member clusters, with the hub's credentials for them.
+# To mint tokens in member clusters. "kubectl roster cluster add" lets it read each one's credential, by name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -57,9 +57,6 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [memberclusters]
   verbs: [get, list]
-- apiGroups: [""]
-  resources: [secrets]
-  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -17,6 +17,10 @@ spec:
       apiVersions: ["*"]
       operations: [CREATE, UPDATE, DELETE]
       resources: [accessrequests, accessdecisions, memberclusters]
+    - apiGroups: [admin.kuberoster.io]
+      apiVersions: ["*"]
+      operations: [DELETE]
+      resources: [users]
   variables:
   # The controller and the plugin read the directory's name from here.
   - name: directory
@@ -30,8 +34,8 @@ spec:
     expression: >-
       authorizer.group('rbac.authorization.k8s.io').resource('clusterroles')
       .namespace(variables.inDirectory ? '' : request.namespace).check('bind').allowed()
-  - name: isUserOrGroup
-    expression: request.kind.kind in ['User', 'Group']
+  - name: writesUserOrGroup
+    expression: request.kind.kind in ['User', 'Group'] && object != null
   - name: after
     expression: dyn(object).spec
   - name: before
@@ -88,7 +92,7 @@ spec:
   # clock here: an expiry counts as a suspension if it had passed when the User was last written.
   - name: returns
     expression: >-
-      oldObject != null && oldObject.metadata.generation > 1 && request.kind.kind == 'User' && (
+      request.operation == 'UPDATE' && oldObject.metadata.generation > 1 && request.kind.kind == 'User' && (
         'isActive' in variables.guarded ||
         'expiresAt' in variables.guarded && 'expiresAt' in variables.before &&
           variables.owners[1].exists(m, has(m.time) && timestamp(m.time) >= timestamp(variables.before.expiresAt)))
@@ -122,17 +126,35 @@ spec:
   - expression: request.kind.kind != 'MemberCluster' || request.operation != 'CREATE' || request.namespace == 'roster-system'
     message: a MemberCluster exists only in the namespace roster-system
     reason: Forbidden
-  - expression: "!variables.isUserOrGroup || variables.inDirectory || !('remoteGrants' in variables.guarded || 'copyOf' in variables.guarded)"
+  # The MemberCluster is how a help desk learns that someone may still have access there.
+  - expression: >-
+      request.kind.kind != 'MemberCluster' || object != null || namespaceObject.status.phase == 'Terminating' ||
+      'conditions' in variables.status && variables.status.conditions.exists(c, c.reason == 'NoCredential')
+    messageExpression: "'the hub may still have copies in this member; run: kubectl roster cluster remove ' + oldObject.metadata.name"
+    reason: Forbidden
+  # The hub brings a deleted copy back, active. An active one counts too: a finalizer could put its delete off until it is suspended.
+  - expression: >-
+      request.kind.kind != 'User' || object != null || !('copyOf' in variables.before) || variables.mayBind ||
+      namespaceObject.status.phase == 'Terminating'
+    messageExpression: "'this User is a copy, which its hub brings back without any suspension; deleting it' + variables.needed"
+    reason: Forbidden
+  - expression: "!variables.writesUserOrGroup || variables.inDirectory || !('remoteGrants' in variables.guarded || 'copyOf' in variables.guarded)"
     messageExpression: "'spec.remoteGrants and spec.copyOf are allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
-  - expression: "!variables.isUserOrGroup || variables.inDirectory || !('identities' in variables.guarded)"
+  - expression: "!variables.writesUserOrGroup || variables.inDirectory || !('identities' in variables.guarded)"
     messageExpression: "'spec.identities is allowed only in the directory namespace ' + variables.directory"
     reason: Forbidden
-  - expression: "!variables.isUserOrGroup || variables.mayBind || size(variables.guarded) == 0"
+  - expression: "!variables.writesUserOrGroup || variables.mayBind || size(variables.guarded) == 0"
     messageExpression: >-
       'this change to spec.' + variables.guarded.map(k, string(k)).join(', spec.') + variables.needed
     reason: Forbidden
-  - expression: "!variables.isUserOrGroup || variables.mayBind || !variables.pinsAccess"
+  # A hub that leaves hands a suspended copy over, with nothing else in it.
+  - expression: >-
+      !variables.writesUserOrGroup || !('copyOf' in variables.before) || 'copyOf' in variables.after ||
+      request.kind.kind == 'User' && variables.after.all(k, k in ['isActive', 'isAdmin'] && !variables.after[k])
+    message: spec.copyOf cannot be removed, since the hub could then no longer take this access away; make the change on the hub
+    reason: Forbidden
+  - expression: "!variables.writesUserOrGroup || variables.mayBind || !variables.pinsAccess"
     messageExpression: "'taking ownership of access in metadata.managedFields' + variables.needed + '; apply only the fields that you change'"
     reason: Forbidden
   - expression: >-
@@ -141,7 +163,7 @@ spec:
     message: the controller has not carried out the suspension yet, so the old tokens would work again; try again once it has
     reason: Forbidden
   - expression: >-
-      !variables.isUserOrGroup || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
+      !variables.writesUserOrGroup || oldObject == null || !('kubeconfigSecret' in variables.guarded) || 'kubeconfigSecret' in variables.before ||
       !('conditions' in variables.status) ||
       !variables.status.conditions.exists(c, c.type == 'KubeconfigReady' || c.reason == 'RevocationPending')
     message: the controller has not carried out the last revocation yet, so the old tokens would work again; try again once it has
@@ -157,7 +179,7 @@ spec:
     reason: Forbidden
   # The history names the author of a change from this annotation. Administrators may copy it, as a restore does.
   - expression: >-
-      !variables.isUserOrGroup || variables.signatures[0] in ['', variables.signatures[1]] || variables.isAdministrator ||
+      !variables.writesUserOrGroup || variables.signatures[0] in ['', variables.signatures[1]] || variables.isAdministrator ||
       (oldObject == null || object.metadata.generation > oldObject.metadata.generation) && variables.signatures[0] ==
         string(object.metadata.generation) + '/' + (oldObject == null ? '' : string(dyn(object).metadata.uid)) + '/' + request.userInfo.username
     message: the annotation admin.kuberoster.io/changed-by must name you and this change to spec; leave it as it is, or leave it out

@@ -90,6 +90,9 @@ func (o *addOptions) run(ctx context.Context, name string) error {
 	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return j.saveCredential(ctx, o.Now()) }); err != nil {
 		return fmt.Errorf("%w\n%s has not joined yet; run this command again", err, name)
 	}
+	if err := j.admitLogin(ctx); err != nil {
+		return fmt.Errorf("%w\nNobody can sign in to %s yet; run this command again", err, name)
+	}
 	if err := o.await(ctx, hub, credential); err != nil {
 		return err
 	}

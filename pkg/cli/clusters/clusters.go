@@ -85,6 +85,7 @@ func awaitLatest(ctx context.Context, env *cli.Env) (latest []member.Change, _ e
 	if err := cmp.Or(usersErr, groupsErr); err != nil {
 		return nil, err
 	}
+	latest = []member.Change{member.UsersDeleted(users.Items), member.GroupsDeleted(groups.Items)}
 	for i := range users.Items {
 		latest = append(latest, member.UserChanged(&users.Items[i]))
 	}

@@ -17,6 +17,11 @@ import (
 	"github.com/kuberoster/roster/pkg/identity/member"
 )
 
+// loginAccount is the login service's ServiceAccount in the hub's roster-system.
+const loginAccount = "roster-login"
+
+var applying = metav1.ApplyOptions{FieldManager: "roster-cli", Force: true}
+
 // newAccountName differs each time, because RBAC goes by name and the API server trusts a dead token for 10 seconds.
 // So no earlier token, of this hub or another, gets the new one's rights.
 func newAccountName() string { return member.HubRole + "-" + strings.ToLower(rand.Text()[:8]) }
@@ -27,7 +32,7 @@ func rule(group, resource string, verbs ...string) *rbacv1apply.PolicyRuleApplyC
 
 // admitHub makes the hub's ServiceAccount in the member, and its rights. The ClusterRole owns the rest.
 func (j *joining) admitHub(ctx context.Context) error {
-	c, rbac, options := j.credential, j.member.Kube.RbacV1(), metav1.ApplyOptions{FieldManager: "roster-cli", Force: true}
+	c, rbac := j.credential, j.member.Kube.RbacV1()
 	failed := func(err error) error { return fmt.Errorf("giving the hub access to the member: %w", err) }
 	labels := adminv1.DerivedLabels()
 	labels[adminv1.LabelKind] = "hub"
@@ -37,7 +42,7 @@ func (j *joining) admitHub(ctx context.Context) error {
 		// The member's admission policy asks this of whoever adds access.
 		rule(rbacv1.GroupName, "clusterroles", "bind"),
 		rule(rbacv1.GroupName, "clusterroles", "delete").WithResourceNames(member.HubRole),
-	), options)
+	), applying)
 	if err != nil {
 		return failed(err)
 	}
@@ -57,11 +62,11 @@ func (j *joining) admitHub(ctx context.Context) error {
 			return failed(err)
 		}
 	}
-	if _, err := accounts.Apply(ctx, corev1apply.ServiceAccount(c.Account, adminv1.SystemNamespace).WithLabels(labels).WithOwnerReferences(owner), options); err != nil {
+	if _, err := accounts.Apply(ctx, corev1apply.ServiceAccount(c.Account, adminv1.SystemNamespace).WithLabels(labels).WithOwnerReferences(owner), applying); err != nil {
 		return failed(err)
 	}
 	if _, err := rbac.ClusterRoleBindings().Apply(ctx, rbacv1apply.ClusterRoleBinding(member.HubRole).WithLabels(labels).WithOwnerReferences(owner).
-		WithRoleRef(ref("ClusterRole")).WithSubjects(subject), options); err != nil {
+		WithRoleRef(ref("ClusterRole")).WithSubjects(subject), applying); err != nil {
 		return failed(err)
 	}
 
@@ -74,13 +79,31 @@ func (j *joining) admitHub(ctx context.Context) error {
 			rule("", "secrets", "get", "list", "watch", "create", "update", "delete"),
 		},
 	} {
-		if _, err := rbac.Roles(namespace).Apply(ctx, rbacv1apply.Role(member.HubRole, namespace).WithLabels(labels).WithOwnerReferences(owner).WithRules(rules...), options); err != nil {
+		if _, err := rbac.Roles(namespace).Apply(ctx, rbacv1apply.Role(member.HubRole, namespace).WithLabels(labels).WithOwnerReferences(owner).WithRules(rules...), applying); err != nil {
 			return failed(err)
 		}
 		if _, err := rbac.RoleBindings(namespace).Apply(ctx, rbacv1apply.RoleBinding(member.HubRole, namespace).WithLabels(labels).WithOwnerReferences(owner).
-			WithRoleRef(ref("Role")).WithSubjects(subject), options); err != nil {
+			WithRoleRef(ref("Role")).WithSubjects(subject), applying); err != nil {
 			return failed(err)
 		}
+	}
+	return nil
+}
+
+// admitLogin lets the hub's login service read the stored credential, and so no other Secret in roster-system.
+// The Secret owns that right, so it goes when the member does.
+func (j *joining) admitLogin(ctx context.Context) error {
+	name, rbac := member.SecretPrefix+j.credential.Name, j.hub.Kube.RbacV1()
+	owner := metav1apply.OwnerReference().WithAPIVersion("v1").WithKind("Secret").WithName(name).WithUID(j.credential.UID())
+	_, err := rbac.Roles(adminv1.SystemNamespace).Apply(ctx, rbacv1apply.Role(name, adminv1.SystemNamespace).WithOwnerReferences(owner).
+		WithRules(rule("", "secrets", "get").WithResourceNames(name)), applying)
+	if err == nil {
+		_, err = rbac.RoleBindings(adminv1.SystemNamespace).Apply(ctx, rbacv1apply.RoleBinding(name, adminv1.SystemNamespace).WithOwnerReferences(owner).
+			WithRoleRef(rbacv1apply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("Role").WithName(name)).
+			WithSubjects(rbacv1apply.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(adminv1.SystemNamespace).WithName(loginAccount)), applying)
+	}
+	if err != nil {
+		return fmt.Errorf("letting the login service read the credential: %w", err)
 	}
 	return nil
 }

@@ -44,11 +44,12 @@ type Controller struct {
 	clock   clock.WithTicker
 	queue   *queue.Queue[string]
 	running sync.WaitGroup
+	// seen and deleted move only after every link has been told.
+	seen struct{ users, groups, decisions progress }
 
-	mu    sync.Mutex
-	links map[string]*link
-	// seen moves only after every link has been told.
-	seen adminv1.SeenChanges
+	mu      sync.Mutex
+	links   map[string]*link
+	deleted []types.UID
 }
 
 // New returns a Controller with nothing queued.
@@ -158,15 +159,11 @@ func (c *Controller) syncUnlinked(ctx context.Context, cluster *adminv1.MemberCl
 	if cluster == nil || !cluster.Spec.Leaving || !errors.Is(cause, member.ErrNoCredential) {
 		return c.writeStatus(ctx, cluster, unlinked(adminv1.ReasonNoCredential, cause))
 	}
-	err := c.clients.Roster.AdminV1().MemberClusters(cluster.Namespace).Delete(ctx, cluster.Name, *metav1.NewRVDeletionPrecondition(cluster.ResourceVersion))
-	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("deleting the MemberCluster: %w", err)
-	}
-	return nil
+	return member.Forget(ctx, c.clients.Roster.AdminV1(), cluster)
 }
 
-// bringBack keeps a member that was simply deleted in sight for as long as it has copies. It does what a finalizer
-// would, and holds up no uninstall.
+// bringBack keeps a member in sight for as long as it has copies, if it was deleted while the admission policy
+// was absent. It does what a finalizer would, and holds up no uninstall.
 func (c *Controller) bringBack(ctx context.Context, credential *member.Credential) error {
 	cluster := credential.MemberCluster()
 	cluster.Spec.Leaving = true

@@ -30,7 +30,8 @@ func (c *Controller) UserChanged(before, after *adminv1.User) {
 	if caches.SpecChanged(before, after) {
 		c.EnqueueUser(cache.MetaObjectToName(user))
 	}
-	c.saw(&c.seen.Users, user.ResourceVersion, gone(before, after))
+	c.seen.users.handled(user, after == nil)
+	c.saw(gone(before, after))
 }
 
 // EnqueueUser has a User's copies looked at again.
@@ -52,7 +53,8 @@ func (c *Controller) GroupChanged(before, after *adminv1.Group) {
 			l.enqueue(keys...)
 		}
 	}
-	c.saw(&c.seen.Groups, group.ResourceVersion, gone(before, after))
+	c.seen.groups.handled(group, after == nil)
+	c.saw(gone(before, after))
 }
 
 // concerned returns the copies that may rest on a Group: its own, its members', and those of all who may ask for it.
@@ -79,7 +81,8 @@ func (c *Controller) DecisionChanged(before, after *adminv1.AccessDecision) {
 	if r := c.caches.Request(decision.Spec.RequestUID); r.AccessRequest != nil {
 		c.EnqueueUser(cache.NewObjectName(r.Namespace, r.Spec.User))
 	}
-	c.saw(&c.seen.Decisions, decision.ResourceVersion, "")
+	c.seen.decisions.handled(decision, after == nil)
+	c.saw("")
 }
 
 // ServiceAccountChanged handles a ServiceAccount's event.
@@ -108,18 +111,15 @@ func (c *Controller) sessionChanged(before, after *corev1.Secret) {
 // would push other deletions off the list.
 func (c *Controller) sawDeleted(name cache.ObjectName, uid types.UID) {
 	if user := c.caches.User(name); uid != "" && user != nil && access.Inactive(user, c.clock.Now()) == "" {
-		c.saw(new(string), "", uid)
+		c.saw(uid)
 	}
 }
 
-// saw moves one of the versions in c.seen forward, and notes a deletion unless that is "".
-func (c *Controller) saw(newest *string, version string, deleted types.UID) {
+// saw has each member's status written, and notes a deletion unless that is "".
+func (c *Controller) saw(deleted types.UID) {
 	c.mu.Lock()
-	if *newest == "" || caches.Newer(version, *newest) {
-		*newest = version
-	}
 	if deleted != "" && len(c.links) > 0 {
-		c.seen.Deleted = append(c.seen.Deleted[max(0, len(c.seen.Deleted)+1-deletionsKept):], deleted)
+		c.deleted = append(c.deleted[max(0, len(c.deleted)+1-deletionsKept):], deleted)
 	}
 	c.mu.Unlock()
 	for _, l := range c.allLinks() {
@@ -127,11 +127,13 @@ func (c *Controller) saw(newest *string, version string, deleted types.UID) {
 	}
 }
 
-func (c *Controller) seenChanges() adminv1.SeenChanges {
+func (c *Controller) seenChanges() (seen adminv1.SeenChanges) {
+	seen.Users, seen.UserCount = c.seen.users.reached(inDirectory(c.caches.Users, c.caches.Directory))
+	seen.Groups, seen.GroupCount = c.seen.groups.reached(inDirectory(c.caches.Groups, c.caches.Directory))
+	seen.Decisions, _ = c.seen.decisions.reached(inDirectory(c.caches.Decisions, c.caches.Directory))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	seen := c.seen
-	seen.Deleted = slices.Clone(seen.Deleted)
+	seen.Deleted = slices.Clone(c.deleted)
 	return seen
 }
 

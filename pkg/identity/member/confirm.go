@@ -36,6 +36,29 @@ func GroupChanged(group *adminv1.Group) Change {
 	return Change{"Group/" + group.Name, func(seen adminv1.SeenChanges) bool { return reached(seen.Groups, group) }}
 }
 
+// UsersDeleted is the deletion of every User that a list of the directory's lacks.
+func UsersDeleted(users []adminv1.User) Change {
+	return Change{seen: func(seen adminv1.SeenChanges) bool { return hasOnly(seen.Users, seen.UserCount, users) }}
+}
+
+// GroupsDeleted is UsersDeleted for Groups.
+func GroupsDeleted(groups []adminv1.Group) Change {
+	return Change{seen: func(seen adminv1.SeenChanges) bool { return hasOnly(seen.Groups, seen.GroupCount, groups) }}
+}
+
+// hasOnly reports whether the controller knows each of the listed objects, and no other.
+func hasOnly[T any, P interface {
+	*T
+	metav1.Object
+}](version string, count int64, listed []T) bool {
+	for i := range listed {
+		if !reached(version, P(&listed[i])) {
+			return false
+		}
+	}
+	return count == int64(len(listed))
+}
+
 // Decided is a decision on a User's request.
 func Decided(user string, decision *adminv1.AccessDecision) Change {
 	return Change{"User/" + user, func(seen adminv1.SeenChanges) bool { return reached(seen.Decisions, decision) }}
@@ -55,6 +78,16 @@ func reached(version string, object metav1.Object) bool {
 func (c Change) ConfirmedBy(cluster *adminv1.MemberCluster) bool {
 	status := cluster.Status
 	return c.seen(status.Seen) && !slices.Contains(status.Pending, c.entry) && !slices.Contains(status.Pending, adminv1.PendingAll)
+}
+
+// Problems returns what a member reports of the User or Group that was changed, such as a role that it lacks.
+func (c Change) Problems(cluster *adminv1.MemberCluster) (problems []string) {
+	for _, problem := range cluster.Status.Problems {
+		if text, found := strings.CutPrefix(problem, c.entry+": "); found {
+			problems = append(problems, text)
+		}
+	}
+	return problems
 }
 
 // Lag is a member that has not confirmed, and why.
@@ -104,7 +137,7 @@ func lagging(ctx context.Context, kube kubernetes.Interface, roster versioned.In
 			lags = append(lags, Lag{clusters[i].Name, Why(&clusters[i])})
 		}
 	}
-	// While the controller is down, only its credential shows that a deleted MemberCluster still has copies.
+	// Without the admission policy a MemberCluster can be deleted early. Only its credential then shows that it has copies.
 	secrets, err := kube.CoreV1().Secrets(adminv1.SystemNamespace).List(ctx, metav1.ListOptions{LabelSelector: adminv1.LabelKind + "=" + Kind})
 	if apierrors.IsForbidden(err) {
 		return lags, nil

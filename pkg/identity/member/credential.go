@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -66,6 +67,25 @@ func List(ctx context.Context, client adminclient.AdminV1Interface) ([]adminv1.M
 	return list.Items, nil
 }
 
+// Forget deletes a MemberCluster whose credential has gone, unless it changed since it was read. The admission
+// policy allows that only once the status says so.
+func Forget(ctx context.Context, client adminclient.AdminV1Interface, cluster *adminv1.MemberCluster) error {
+	clusters, cluster := client.MemberClusters(cluster.Namespace), cluster.DeepCopy()
+	cluster.Status = adminv1.MemberClusterStatus{Pending: []string{adminv1.PendingAll}}
+	meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{
+		Type: adminv1.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: cluster.Generation,
+		Reason: adminv1.ReasonNoCredential, Message: ErrNoCredential.Error(),
+	})
+	cluster, err := clusters.UpdateStatus(ctx, cluster, metav1.UpdateOptions{})
+	if err == nil {
+		err = clusters.Delete(ctx, cluster.Name, *metav1.NewRVDeletionPrecondition(cluster.ResourceVersion))
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the MemberCluster: %w", err)
+	}
+	return nil
+}
+
 // Address returns how to reach a member.
 func Address(cluster *adminv1.MemberCluster) kubeconfig.Cluster {
 	return kubeconfig.Cluster{Server: cluster.Spec.Server, CA: cluster.Spec.CertificateAuthorityData, TLSServerName: cluster.Spec.TLSServerName}
@@ -110,6 +130,9 @@ func (c *Credential) Replaces(earlier *Credential) {
 
 // Version returns the resourceVersion of the Secret that the credential was read from or saved to.
 func (c *Credential) Version() string { return c.stored.ResourceVersion }
+
+// UID returns the UID of that Secret.
+func (c *Credential) UID() types.UID { return c.stored.UID }
 
 // Save stores the credential in the hub. It keeps whatever else the Secret has, and fails with a conflict
 // if that changed since it was read.

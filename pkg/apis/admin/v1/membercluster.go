@@ -48,8 +48,8 @@ type MemberClusterSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	TLSServerName string `json:"tlsServerName,omitempty"`
 
-	// leaving true has the hub remove its copies, then its credential, then this object. If a
-	// MemberCluster is simply deleted, the hub brings it back with leaving set until that is done.
+	// leaving true has the hub remove its copies, then its credential, then this object. The
+	// admission policy refuses to delete a MemberCluster while the hub has a credential for it.
 	// +optional
 	Leaving bool `json:"leaving,omitempty"`
 }
@@ -112,6 +112,14 @@ type SeenChanges struct {
 	// decisions is the same for AccessDecisions.
 	// +optional
 	Decisions string `json:"decisions,omitempty"`
+
+	// userCount is how many Users the directory had at that version. A deletion shows only here.
+	// +optional
+	UserCount int64 `json:"userCount,omitempty"`
+
+	// groupCount is the same for Groups.
+	// +optional
+	GroupCount int64 `json:"groupCount,omitempty"`
 
 	// deleted are the UIDs of the Users, Groups, ServiceAccounts and sessions that were deleted last.
 	// +optional
