@@ -127,15 +127,13 @@ func (o *grantOptions) run(ctx context.Context, name string) error {
 	if user, ok := done.object.(*adminv1.User); ok && user.Spec.ExpiresAt.Before(o.grant.ExpiresAt) {
 		done.warnf("%s expires sooner, at %s.", name, o.Moment(user.Spec.ExpiresAt.Time))
 	}
-	if len(o.clusters) == 0 {
-		o.warnOfReach(ctx, done)
-	} else if !done.takesAway {
+	if o.warnOfReach(ctx, done); len(o.clusters) > 0 && !done.takesAway {
 		o.warnOfMembers(ctx, done)
 	}
 	return o.finish(ctx, done)
 }
 
-// warnOfMembers gives the member clusters a moment to take a new grant.
+// warnOfMembers gives the member clusters a moment to take a new grant, and passes on what they cannot give.
 func (o *grantOptions) warnOfMembers(ctx context.Context, done *outcome) {
 	editor := *o.editor
 	editor.Timeout = min(editor.Timeout, settleTime)
@@ -149,6 +147,15 @@ func (o *grantOptions) warnOfMembers(ctx context.Context, done *outcome) {
 	if err := editor.AwaitMembers(ctx, done.object.GetNamespace(), change); err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			done.warnf("%s", line)
+		}
+	}
+	if !editor.Waits() {
+		return
+	}
+	clusters, _ := membercluster.List(ctx, editor.Roster.AdminV1()) // The wait has said why, if it matters.
+	for i := range clusters {
+		for _, problem := range change.Problems(&clusters[i]) {
+			done.warnf("in member cluster %s: %s", clusters[i].Name, problem)
 		}
 	}
 }

@@ -26,14 +26,21 @@ func (o *grantOptions) warnOfReach(ctx context.Context, done *outcome) {
 	reviewer := review.Reviewer{Objects: objects, Directory: directory}
 	policy, administrators := reviewer.Policy(), reviewer.Administrators()
 	claim := access.Claim{Home: done.object.GetNamespace(), Grant: &o.grant}
+	lets := "this lets"
+	if len(o.clusters) > 0 { // The hub sees no role in a member, so its own stand in.
+		lets = "in a member with roles like this cluster's, this lets"
+	}
 	for _, target := range policy.Targets(claim) {
 		if path := administrators.Path(target); path != nil {
 			var advice string
 			if target.Namespace == "" {
 				advice = " --in '*' leaves out the namespaces that lead there."
 			}
-			done.warnf("this lets its holder become a cluster administrator: %s.%s", path, advice)
+			done.warnf("%s its holder become a cluster administrator: %s.%s", lets, path, advice)
 		}
+	}
+	if len(o.clusters) > 0 { // What a pattern passes over is each member's own affair.
+		return
 	}
 	var protected []string
 	for _, passed := range policy.PassedOver(claim) {
