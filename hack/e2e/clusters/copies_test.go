@@ -97,26 +97,20 @@ func TestOnlyAdministratorsReachAMember(t *testing.T) {
 		c.Run(t, "create", "clusterrolebinding", "desk", "--clusterrole=all-of-roster", "--user=desk")
 		harness.Eventually(t, func() error { _, err := c.Kubectl(t.Context(), "", "get", "ruser", "-A", "--as=desk"); return err })
 	}
-	fails := func(c *cluster, stdin, phrase string, args ...string) {
-		t.Helper()
-		if out, err := c.Kubectl(t.Context(), stdin, args...); err == nil || !strings.Contains(out, phrase) {
-			t.Errorf("%q: want a refusal with %q, have %s", args, phrase, out)
-		}
-	}
 	patch := func(op string) []string {
 		return []string{"patch", "ruser", "gil", "-n", dir, "--as=desk", "--type=json", "-p", "[" + op + "]"}
 	}
-	fails(hub, "", "spec.remoteGrants needs", patch(`{"op":"add","path":"/spec/remoteGrants/0/clusters/-","value":"*"}`)...)
-	fails(hub, "", "spec.remoteGrants needs", patch(`{"op":"replace","path":"/spec/remoteGrants/0/clusterRole","value":"admin"}`)...)
-	fails(east, "", "spec.copyOf needs", patch(`{"op":"remove","path":"/spec/copyOf"}`)...)
-	fails(east, "", "spec.copyOf needs", patch(`{"op":"replace","path":"/spec/copyOf/uid","value":"other"}`)...)
-	fails(hub, `{apiVersion: admin.kuberoster.io/v1, kind: User, metadata: {name: t, namespace: guarded}, spec: {remoteGrants: [{name: a, clusterRole: view, clusterWide: true, clusters: [east]}]}}`,
+	hub.refuses(t, "", "spec.remoteGrants needs", patch(`{"op":"add","path":"/spec/remoteGrants/0/clusters/-","value":"*"}`)...)
+	hub.refuses(t, "", "spec.remoteGrants needs", patch(`{"op":"replace","path":"/spec/remoteGrants/0/clusterRole","value":"admin"}`)...)
+	east.refuses(t, "", "spec.copyOf needs", patch(`{"op":"remove","path":"/spec/copyOf"}`)...)
+	east.refuses(t, "", "spec.copyOf needs", patch(`{"op":"replace","path":"/spec/copyOf/uid","value":"other"}`)...)
+	hub.refuses(t, `{apiVersion: admin.kuberoster.io/v1, kind: User, metadata: {name: t, namespace: guarded}, spec: {remoteGrants: [{name: a, clusterRole: view, clusterWide: true, clusters: [east]}]}}`,
 		"only in the directory", "create", "-f", "-")
 	declared := `{apiVersion: admin.kuberoster.io/v1, kind: MemberCluster, metadata: {name: mine, namespace: %s}, spec: {server: "` + east.link.url() + `"}}`
-	fails(hub, fmt.Sprintf(declared, adminv1.SystemNamespace), "writing a MemberCluster needs", "create", "-f", "-", "--as=desk")
-	fails(hub, fmt.Sprintf(declared, guarded), "only in the namespace roster-system", "create", "-f", "-")
-	fails(hub, "", "writing a MemberCluster needs", "delete", "rcluster", "east", "-n", adminv1.SystemNamespace, "--as=desk")
-	fails(hub, "", "writing a MemberCluster needs", "patch", "rcluster", "east", "-n", adminv1.SystemNamespace, "--as=desk", "--type=merge", "-p", `{"spec":{"tlsServerName":"localhost"}}`)
+	hub.refuses(t, fmt.Sprintf(declared, adminv1.SystemNamespace), "writing a MemberCluster needs", "create", "-f", "-", "--as=desk")
+	hub.refuses(t, fmt.Sprintf(declared, guarded), "only in the namespace roster-system", "create", "-f", "-")
+	hub.refuses(t, "", "writing a MemberCluster needs", "delete", "rcluster", "east", "-n", adminv1.SystemNamespace, "--as=desk")
+	hub.refuses(t, "", "writing a MemberCluster needs", "patch", "rcluster", "east", "-n", adminv1.SystemNamespace, "--as=desk", "--type=merge", "-p", `{"spec":{"tlsServerName":"localhost"}}`)
 
 	// Taking away needs no bind.
 	s := signIn(t, "gil")
@@ -172,6 +166,11 @@ func TestASuspensionOnAMemberStaysAndOtherEditsAreUndone(t *testing.T) {
 
 	east.PatchUser(t, dir, "sam", `{"spec":{"isActive":false}}`)
 	waitMember(t, "east", "", "User/sam: it is suspended on the member")
+	// The hub would bring a deleted copy back, active. The member's own Users are still the help desk's to delete.
+	desk := east.helpDesk(t, "sams-desk")
+	east.refuses(t, "", "is a copy", "delete", "ruser", "sam", "-n", dir, desk)
+	east.CreateUser(t, dir, "sams-colleague", adminv1.UserSpec{IsActive: ptr.To(false)})
+	east.Run(t, "delete", "ruser", "sams-colleague", "-n", dir, desk)
 	suspended := func(grants int) func(*adminv1.User) bool {
 		return func(user *adminv1.User) bool {
 			if user == nil || user.UID != original.UID || *user.Spec.IsActive {
@@ -190,6 +189,50 @@ func TestASuspensionOnAMemberStaysAndOtherEditsAreUndone(t *testing.T) {
 	}
 	east.expect(t, 0, words("resume sam"))
 	east.waitGets(t, east.tokenFor(t, s), kept, allowed)
+}
+
+func TestACopyIsChangedOnlyOnTheHub(t *testing.T) {
+	t.Parallel()
+	fixed := everywhere(t, "fixed")
+	hub.CreateGroup(t, dir, "fitters", adminv1.GroupSpec{RemoteGrants: remote("view", fixed, "east")})
+	hire(t, "fay", adminv1.UserSpec{Groups: in("fitters"), RemoteGrants: remote("edit", fixed, "east")})
+	copied := east.user(t, "fay")
+	for _, command := range []string{
+		"ungrant fay edit", "group remove fitters fay", "group ungrant fitters view", "set fay --expires 1h", "grant fay more --cluster-role view --in default",
+	} {
+		east.expect(t, 1, words(command), "on the hub", string(copied.Spec.CopyOf.Hub))
+	}
+	for _, object := range []string{"ruser/fay", "rgroup/fitters"} {
+		east.refuses(t, "", "spec.copyOf cannot be removed", "patch", object, "-n", dir, "--type=merge", "-p", `{"spec":{"copyOf":null}}`)
+	}
+	east.refuses(t, "", "spec.copyOf cannot be removed", "patch", "ruser/fay", "-n", dir, "--type=merge", "-p", `{"spec":{"copyOf":null,"isActive":false}}`)
+	east.refuses(t, "", "is a copy", "delete", "ruser", "fay", "-n", dir, east.helpDesk(t, "fays-desk"))
+	if now := east.user(t, "fay"); now.UID != copied.UID || now.Generation != copied.Generation {
+		t.Errorf("the copy was changed: %+v", now)
+	}
+
+	// An administrator may delete it, and so lift a suspension.
+	east.expect(t, 0, words("suspend fay"))
+	east.DeleteUser(t, dir, "fay")
+	east.waitUser(t, "fay", func(user *adminv1.User) bool { return user != nil && *user.Spec.IsActive })
+}
+
+func TestARemoteGrantSaysWhereItGivesMoreOrLess(t *testing.T) {
+	t.Parallel()
+	hire(t, "wanda", adminv1.UserSpec{})
+	const warning = "become a cluster administrator"
+	hub.expect(t, 0, words("grant wanda wide --cluster-role edit --cluster-wide --on east --dry-run"), warning)
+	hub.expect(t, 0, words("grant wanda system --cluster-role edit --in roster-system --on east --dry-run"), warning)
+	if out := hub.expect(t, 0, words("grant wanda narrow --cluster-role view --in * --on east --dry-run")); strings.Contains(out, "Warning") {
+		t.Error(out)
+	}
+	// The command gives the member only a moment.
+	harness.Eventually(t, func() error {
+		if out := hub.expect(t, 0, words("grant wanda typo --cluster-role edti --in default --on east")); !strings.Contains(out, "in member cluster east: RoleMissing") {
+			return errors.New(out)
+		}
+		return nil
+	})
 }
 
 func TestEndingOneSessionEndsItsTokensEverywhere(t *testing.T) {

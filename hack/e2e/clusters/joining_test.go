@@ -49,17 +49,15 @@ func TestLeavingJoiningAndTakingOver(t *testing.T) {
 	west.waitGets(t, token, moving, allowed)
 	west.PatchUser(t, dir, "barred", `{"spec":{"isActive":false}}`)
 
-	// Simply deleted, while the link is down: the hub keeps its credential, and keeps the member in sight.
+	// While the link is down, the hub keeps its credential, and nothing takes the member out of sight.
 	mend := west.cutLink(t)
-	hub.Run(t, "delete", "rcluster", "west", "-n", adminv1.SystemNamespace)
-	if !waitMember(t, "west", adminv1.ReasonUnreachable, "User/moe").Spec.Leaving {
-		t.Error("west is not marked as leaving")
-	}
 	hub.expect(t, 1, words("cluster remove west --timeout 1s"), "west has not confirmed")
+	waitMember(t, "west", adminv1.ReasonUnreachable, "User/moe")
+	hub.refuses(t, "", "kubectl roster cluster remove west", "delete", "rcluster", "west", "-n", adminv1.SystemNamespace)
 	west.gets(t, token, moving, allowed)
 	mend()
 	harness.Eventually(t, func() error {
-		if things := west.hubsThings(t) + hub.Run(t, "get", "rcluster,secrets", "-n", adminv1.SystemNamespace, "-o", "name"); strings.Contains(things, "west") || west.hubsThings(t) != "" {
+		if things := west.hubsThings(t) + hub.Run(t, "get", "rcluster,secrets,roles,rolebindings", "-n", adminv1.SystemNamespace, "-o", "name"); strings.Contains(things, "west") || west.hubsThings(t) != "" {
 			return errors.New("still there: " + things)
 		}
 		return nil
@@ -95,6 +93,18 @@ func TestLeavingJoiningAndTakingOver(t *testing.T) {
 		return nil
 	})
 	hub.expect(t, 0, east.joinArgs())
+}
+
+func TestTheLoginServiceReadsOnlyTheMembersCredentials(t *testing.T) {
+	t.Parallel()
+	hub.Run(t, "create", "secret", "generic", "webhook", "-n", adminv1.SystemNamespace)
+	config, err := hub.ConfigFor(t.Context(), adminv1.SystemNamespace, "roster-login")
+	must(t, err)
+	secrets := harness.Secrets(adminv1.SystemNamespace)
+	hub.WaitStatus(t, config.BearerToken, secrets+"/"+member.SecretPrefix+"east", allowed)
+	for _, path := range []string{secrets, secrets + "/webhook"} {
+		must(t, hub.Gets(t.Context(), config.BearerToken, path, refused)())
+	}
 }
 
 func TestTheHubRenewsItsCredentialAndTheMemberCanRevokeIt(t *testing.T) {

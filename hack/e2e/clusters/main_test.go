@@ -158,6 +158,22 @@ func (c *cluster) expect(t testing.TB, code int, args []string, phrases ...strin
 	return out
 }
 
+// refuses runs kubectl, which must fail with the phrase.
+func (c *cluster) refuses(t testing.TB, stdin, phrase string, args ...string) {
+	t.Helper()
+	if out, err := c.Kubectl(t.Context(), stdin, args...); err == nil || !strings.Contains(out, phrase) {
+		t.Errorf("%q on %s: want a refusal with %q, have %s", args, c.name, phrase, out)
+	}
+}
+
+// helpDesk gives a name Roster's role for a help desk, and returns the flag that acts as it.
+func (c *cluster) helpDesk(t testing.TB, name string) string {
+	t.Helper()
+	c.Run(t, "create", "clusterrolebinding", name, "--clusterrole=roster-help-desk", "--user="+name)
+	harness.Eventually(t, func() error { _, err := c.Kubectl(t.Context(), "", "get", "ruser", "-A", "--as="+name); return err })
+	return "--as=" + name
+}
+
 var words = strings.Fields
 
 // user returns nil if there is none.

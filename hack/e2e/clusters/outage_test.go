@@ -3,6 +3,7 @@ package clusters
 import (
 	"context"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -195,4 +196,23 @@ func TestTemporaryAccessEndsWithTheHubDown(t *testing.T) {
 	if out := hub.expect(t, 0, words("cluster list")); strings.Contains(out, "Ready") {
 		t.Errorf("with no controller on the hub:\n%s", out)
 	}
+}
+
+func TestAStoppedHubControllerConfirmsNothing(t *testing.T) {
+	hire(t, "gone", adminv1.UserSpec{RemoteGrants: remote("view", "default", "east")})
+	hire(t, "stays", adminv1.UserSpec{RemoteGrants: remote("view", "default", "east")})
+	desk := hub.helpDesk(t, "hubs-desk")
+	harness.Eventually(t, func() error {
+		if out := hub.expect(t, 0, words("cluster list")); strings.Count(out, " Ready ") != 2 {
+			return errors.New(out)
+		}
+		return nil
+	})
+	hub.killController(t)
+	hub.Run(t, "delete", "ruser", "gone", "-n", dir, desk)
+	if out := hub.expect(t, 0, words("cluster list")); strings.Contains(out, "Ready") {
+		t.Errorf("east still has a deleted User:\n%s", out)
+	}
+	hub.refuses(t, "", "kubectl roster cluster remove east", "delete", "rcluster", "east", "-n", adminv1.SystemNamespace)
+	hub.expect(t, 1, words("suspend stays --timeout=1s "+desk), "east has not confirmed")
 }

@@ -3,6 +3,7 @@ package clusters
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,6 +26,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli/login/client"
 	"github.com/kuberoster/roster/pkg/identity/authenticator"
 	"github.com/kuberoster/roster/pkg/identity/invite"
+	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 	"github.com/kuberoster/roster/pkg/review"
 )
@@ -125,7 +127,7 @@ func TestPeopleLoseAccessOnlyOnceMembersSaySo(t *testing.T) {
 }
 
 // startLogin runs the hub's login service as its shipped ServiceAccount, and returns its URL and certificate.
-func startLogin(t *testing.T) (address, certFile string) {
+func startLogin(t *testing.T, flags ...string) (address, certFile string) {
 	path, err := controlplane.Build("roster-login")
 	must(t, err)
 	folder := t.TempDir()
@@ -141,8 +143,9 @@ func startLogin(t *testing.T) (address, certFile string) {
 	listen, err := controlplane.ReserveAddress()
 	must(t, err)
 	address = "https://" + listen
-	process, err := controlplane.StartProcess(exec.Command(path, "--kubeconfig="+kubeconfig, "--listen="+listen, "--url="+address, "--require-totp=false",
-		"--cluster-url="+hub.Config.Host, "--tls-cert-file="+certFile, "--tls-key-file="+keyFile), filepath.Join(folder, "login.log"))
+	flags = append(flags, "--kubeconfig="+kubeconfig, "--listen="+listen, "--url="+address, "--require-totp=false",
+		"--cluster-url="+hub.Config.Host, "--tls-cert-file="+certFile, "--tls-key-file="+keyFile)
+	process, err := controlplane.StartProcess(exec.Command(path, flags...), filepath.Join(folder, "login.log"))
 	must(t, err)
 	t.Cleanup(func() {
 		if process.Kill(); t.Failed() {
@@ -176,7 +179,8 @@ func (l laptop) run(t *testing.T, command string) string {
 
 func TestPeopleSignInOnceForEveryCluster(t *testing.T) {
 	ctx := t.Context()
-	address, certFile := startLogin(t)
+	ci := startIssuer(t)
+	address, certFile := startLogin(t, "--providers="+ci.providers)
 	service, err := client.New(address, certFile)
 	must(t, err)
 	hire(t, "lena", adminv1.UserSpec{RemoteGrants: remote("view", everywhere(t, "studio"), "east")})
@@ -246,13 +250,8 @@ func TestPeopleSignInOnceForEveryCluster(t *testing.T) {
 		t.Errorf("the account page lacks a remote grant: %s", page)
 	}
 	download := func() (tokens map[string]string, file string) {
-		file, tokens = post("/kubeconfig", nil), map[string]string{}
-		config, err := clientcmd.Load([]byte(file))
-		must(t, err)
-		for name, context := range config.Contexts {
-			tokens[name] = config.AuthInfos[context.AuthInfo].Token
-		}
-		return tokens, file
+		file = post("/kubeconfig", nil)
+		return tokensOf(t, file), file
 	}
 	tokens, _ := download()
 	east.gets(t, tokens["east"], "studio", allowed)
@@ -274,6 +273,9 @@ func TestPeopleSignInOnceForEveryCluster(t *testing.T) {
 		t.Errorf("after logout: %s", out)
 	}
 
+	t.Run("a job", func(t *testing.T) { testJob(t, ci, browser, address) })
+	t.Run("a reset", testReset)
+
 	// With nothing being copied, a leaver still gets no new token.
 	restart := hub.killController(t)
 	hub.expect(t, 1, words("suspend lena --timeout=1s"), "east has not confirmed", "west has not confirmed")
@@ -283,4 +285,66 @@ func TestPeopleSignInOnceForEveryCluster(t *testing.T) {
 	restart()
 	hub.expect(t, 0, words("suspend lena"+patient))
 	west.waitGets(t, tokens["west"], "studio", dead)
+}
+
+// tokensOf returns the token of each context in a kubeconfig.
+func tokensOf(t *testing.T, file string) map[string]string {
+	t.Helper()
+	config, err := clientcmd.Load([]byte(file))
+	must(t, err)
+	tokens := map[string]string{}
+	for name, context := range config.Contexts {
+		tokens[name] = config.AuthInfos[context.AuthInfo].Token
+	}
+	return tokens
+}
+
+// testReset needs a login service.
+func testReset(t *testing.T) {
+	hire(t, "rita", adminv1.UserSpec{RemoteGrants: remote("view", "default", "east")})
+	s := signIn(t, "rita")
+	token := east.tokenFor(t, s)
+	east.waitGets(t, token, "default", allowed)
+	confirmUser(t, "rita")
+
+	// The second run finds no session left to delete.
+	restart := hub.killController(t)
+	for range 2 {
+		hub.expect(t, 1, words("invite rita --reset --timeout=1s"), "east has not confirmed")
+	}
+	hub.expect(t, 0, words("access rita"), "not confirmed by east")
+	east.gets(t, token, "default", allowed)
+
+	restart()
+	hub.expect(t, 0, words("invite rita --reset"+patient), "Every session of rita has ended")
+	if _, err := (session.Store{Core: east.Kube.CoreV1()}).Get(t.Context(), dir, s.ID); !errors.Is(err, session.ErrNotFound) {
+		t.Errorf("the reset succeeded, and the session's copy is there: %v", err)
+	}
+	east.waitGets(t, token, "default", dead)
+}
+
+func TestImportAndRestoreKeepRemoteGrants(t *testing.T) {
+	own, shared := everywhere(t, "idas"), everywhere(t, "idas-team")
+	hub.CreateGroup(t, dir, "importers", adminv1.GroupSpec{RemoteGrants: remote("view", shared, "ea*")})
+	hire(t, "ida", adminv1.UserSpec{Email: "ida@example.com", RemoteGrants: remote("view", own, "east")})
+	holdsBoth := func() {
+		t.Helper()
+		hub.WaitReady(t, dir, "ida")
+		token := east.tokenFor(t, signIn(t, "ida"))
+		east.waitGets(t, token, own, allowed)
+		east.waitGets(t, token, shared, allowed)
+	}
+	people, backup := filepath.Join(t.TempDir(), "people.csv"), filepath.Join(t.TempDir(), "backup.json")
+	must(t, os.WriteFile(people, []byte("username,email,name,groups\nida,ida@example.com,Ida Berg,importers\n"), 0o600))
+	hub.expect(t, 0, words("import "+people+patient), "ida updated")
+	holdsBoth()
+
+	plugin, err := pluginPath()
+	must(t, err)
+	saved, err := hub.Command(t.Context(), plugin, "backup").Output()
+	must(t, errors.Join(err, os.WriteFile(backup, saved, 0o600)))
+	hub.Run(t, "delete", "-n", dir, "ruser/ida", "rgroup/importers")
+	east.waitUser(t, "ida", absent)
+	hub.expect(t, 0, words("restore "+backup+patient), "ida restored", "importers restored")
+	holdsBoth()
 }
