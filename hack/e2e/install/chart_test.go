@@ -46,6 +46,7 @@ directory: people
 groups:
   developers:
     grants: [{name: look, clusterRole: view, namespaces: [web]}]
+    remoteGrants: [{name: work, clusterRole: edit, namespaces: [web], clusters: ["staging-*"]}]
 users:
   "007": {}
   alice: {nickname: "爱丽丝 {{ no }}", groups: [{name: developers, expiresAt: 2099-01-01T00:00:00Z}]}
@@ -57,6 +58,7 @@ users:
 	contains(t, release(chart, "  bob: {groups: [{name: developers}]}"), labelHint)
 	contains(t, strings.Join(c.deployment(t, "roster-controller").Spec.Template.Spec.Containers[0].Args, " "), "--directory-namespace=people")
 	c.absent(t, "-n", system, "serviceaccount", "roster-login")
+	contains(t, c.Run(t, "get", "rgroup", "developers", "-n", people, "-o", "jsonpath={.spec.remoteGrants[0].clusters}"), "staging-*")
 	controller := c.RunController(t, "--directory-namespace="+people)
 	alice, bob, carol := c.viewsWeb(t, people, "alice"), c.viewsWeb(t, people, "bob"), c.onboard(t, people, "carol")
 	contains(t, c.Run(t, "get", "ruser", "alice", "-n", people), "爱丽丝 {{ no }}")
@@ -106,6 +108,7 @@ func TestChartOptions(t *testing.T) {
 		"users.alice.expiresat=2030":                                      "expiresat",
 		"users.alice.expiresAt=2030-01-01":                                "expiresAt",
 		"users.alice.password=hunter2":                                    "password",
+		"groups.g.remoteGrants[0].name=work":                              "clusters",
 		"groups.g.grants[0].namespace=web":                                "namespace",
 		login + "login.replicas=1":                                        "exactly one of login.tlsSecret and login.insecureHTTP",
 		login + "login.tlsSecret=a,login.insecureHTTP=true":               "exactly one of",

@@ -76,6 +76,7 @@ func TestKCLAgreesWithTheAPIServer(t *testing.T) {
 	user := func(spec string) string { return named("User", "alice", spec) }
 	group := func(spec string) string { return named("Group", "team", spec) }
 	grant := func(fields string) string { return user("grants: [{name: g, " + fields + "}]") }
+	remote := func(fields string) string { return group("remoteGrants: [{name: g, " + fields + "}]") }
 	selector := func(terms string) string { return grant("role: r, namespaceSelector: {" + terms + "}") }
 	until := func(time string) string { return user(fmt.Sprintf("expiresAt: %q", time)) }
 	namespaces := func(n int) string { return grant("role: r, namespaces: [" + strings.Repeat("a,", n) + "]") }
@@ -91,6 +92,7 @@ func TestKCLAgreesWithTheAPIServer(t *testing.T) {
 			selector("matchLabels: {example.com/team: ''}"), selector("matchExpressions: [{key: a, operator: Exists}]"),
 			selector("matchLabels: {a: b}, matchExpressions: [{key: a, operator: NotIn, values: [c]}]"),
 			group("externalSubjects: [{kind: User, name: a}, {kind: Group, name: a}]"),
+			remote("role: r, namespaces: [a], clusters: [prod, 'staging-*']"),
 		},
 		false: {
 			named("User", "Alice", ""), named("User", "a_b", ""), named("User", strings.Repeat("a", 254), ""),
@@ -110,6 +112,8 @@ func TestKCLAgreesWithTheAPIServer(t *testing.T) {
 			selector("matchExpressions: [{key: a, operator: Exists, values: [b]}]"), selector("matchLabels: {a: b}, matchExpressions: [{key: a, operator: Gt}]"),
 			group("externalSubjects: [{kind: Group, name: 'system:masters'}]"), group("externalSubjects: [{kind: ServiceAccount, name: a}]"),
 			group("externalSubjects: [{kind: User, name: ''}]"), group("externalSubjects: [{kind: User, name: a}, {kind: User, name: a}]"),
+			remote("role: r, namespaces: [a]"), remote("role: r, namespaces: [a], clusters: []"), remote("role: r, namespaces: [a], clusters: [Prod]"),
+			remote("role: r, clusters: [prod]"), remote("role: r, clusterWide: true, clusters: [prod]"), grant("role: r, namespaces: [a], clusters: [prod]"),
 		},
 	} {
 		for _, object := range objects {
