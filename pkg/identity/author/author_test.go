@@ -1,10 +1,15 @@
 package author
 
 import (
+	"errors"
+	"os"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 )
 
 func version(generation int64, annotation, manager string, second int64) *metav1.ObjectMeta {
@@ -42,5 +47,16 @@ func TestWhoMadeAChange(t *testing.T) {
 				t.Errorf("%s (compacted: %t): have %s", name, compacted, have)
 			}
 		}
+	}
+}
+
+func TestAStoredAuthorLoads(t *testing.T) {
+	text, err := os.ReadFile("../../apis/admin/v1/testdata/user-signin-v1.yaml")
+	user := &adminv1.User{}
+	if err := errors.Join(err, yaml.UnmarshalStrict(text, user)); err != nil {
+		t.Fatal(err)
+	}
+	if have, _ := Of(user); have != (Author{Name: "oidc:omar", Verified: true}) {
+		t.Errorf("have %v", have)
 	}
 }

@@ -41,10 +41,12 @@ func load(t *testing.T, name string) *credential.Credential {
 }
 
 func TestStoredInvite(t *testing.T) {
-	c, token := load(t, "invite"), invite.Token(alice.UID+".EXAMPLEEXAMPLEEXAMPLE23456")
-	expires := time.Date(2030, 1, 4, 9, 0, 0, 0, time.UTC)
-	if c.User != "alice" || c.Enrolled() || !token.Opens(c.State, expires.Add(-time.Second)) || token.Opens(c.State, expires) {
-		t.Errorf("have %+v", c)
+	token, expires := invite.Token(alice.UID+".EXAMPLEEXAMPLEEXAMPLE23456"), time.Date(2030, 1, 4, 9, 0, 0, 0, time.UTC)
+	for name, optional := range map[string]bool{"invite": false, "invite-optional": true} {
+		c := load(t, name)
+		if c.User != "alice" || c.Enrolled() || c.InviteOptional != optional || !token.Opens(c.State, expires.Add(-time.Second)) || token.Opens(c.State, expires) {
+			t.Errorf("%s: have %+v", name, c)
+		}
 	}
 }
 

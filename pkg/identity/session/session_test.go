@@ -22,24 +22,47 @@ import (
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
+func fixture(t *testing.T, name string) *corev1.Secret {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name + "-v1.yaml")
+	secret := &corev1.Secret{}
+	if err := errors.Join(err, yaml.UnmarshalStrict(text, secret)); err != nil {
+		t.Fatal(err)
+	}
+	return secret
+}
+
 func TestAStoredSessionLoads(t *testing.T) {
-	text, err := os.ReadFile("testdata/session-v1.yaml")
-	if err != nil {
+	for name, details := range map[string]Details{
+		"session":      {Origin: OriginLogin, Device: "laptop", Issuer: "alice", Expires: now.Add(12 * time.Hour), RefreshHash: []byte{1, 2, 3}},
+		"session-copy": {Origin: OriginHub, Device: "laptop", Issuer: "alice", Expires: now.Add(12 * time.Hour)},
+		"session-way": {
+			Origin: OriginWorkload, Device: "deploy, job 7", Issuer: "roster-login", Expires: now.Add(time.Hour), RefreshHash: []byte{1, 2, 3},
+			Way: "identity/actions/00112233445566778899aabbccddeeff",
+		},
+	} {
+		secret := fixture(t, name)
+		want := &Session{Details: details, ID: "abcdefgh2345", Namespace: "roster-users", User: "alice", AccountUID: "6d2f0c0e-5d0b-4c57-9d0e-0a7f3b1c2d4e", Created: now.Local()}
+		if have := FromSecret(secret); !reflect.DeepEqual(have, want) {
+			t.Errorf("%s: have %+v", name, have)
+		}
+		delete(secret.Labels, LabelHub) // Copy adds it.
+		if written := want.secret(); !reflect.DeepEqual(written.Data, secret.Data) || !reflect.DeepEqual(written.Labels, secret.Labels) {
+			t.Errorf("%s is now written as %+v", name, written)
+		}
+	}
+}
+
+func TestACopyIsWrittenAsItIsStored(t *testing.T) {
+	original, want := FromSecret(fixture(t, "session")), fixture(t, "session-copy")
+	sa := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: original.Namespace, Name: original.User, UID: original.AccountUID}}
+	store := Store{Core: fake.NewClientset().CoreV1()}
+	if _, err := store.Copy(t.Context(), original, "0b1f7c1e-5d0a-4c58-9f55-0d3c1b6a7e01", sa); err != nil {
 		t.Fatal(err)
 	}
-	var secret corev1.Secret
-	if err := yaml.UnmarshalStrict(text, &secret); err != nil {
-		t.Fatal(err)
-	}
-	want := &Session{
-		Details: Details{Origin: OriginLogin, Device: "laptop", Issuer: "alice", Expires: now.Add(12 * time.Hour), RefreshHash: []byte{1, 2, 3}},
-		ID:      "abcdefgh2345", Namespace: "roster-users", User: "alice", AccountUID: "6d2f0c0e-5d0b-4c57-9d0e-0a7f3b1c2d4e", Created: now.Local(),
-	}
-	if have := FromSecret(&secret); !reflect.DeepEqual(have, want) {
-		t.Errorf("have %+v", have)
-	}
-	if written := want.secret(); !reflect.DeepEqual(written.Data, secret.Data) || !reflect.DeepEqual(written.Labels, secret.Labels) {
-		t.Errorf("it is now written as %+v", written)
+	have, err := store.Core.Secrets(want.Namespace).Get(t.Context(), want.Name, metav1.GetOptions{})
+	if err != nil || !reflect.DeepEqual(have.Data, want.Data) || !reflect.DeepEqual(have.Labels, want.Labels) {
+		t.Errorf("have %+v, %v", have, err)
 	}
 }
 
