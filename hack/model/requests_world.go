@@ -45,7 +45,7 @@ func (w *World) setUpRequests(ctx context.Context) error {
 		}
 	}
 	for _, name := range askers {
-		if err := w.putAsker(ctx, name, adminv1.UserSpec{Groups: []adminv1.Membership{{Name: "staff"}, {Name: "leads"}}}); err != nil {
+		if err := w.putUser(ctx, directory, name, adminv1.UserSpec{Groups: []adminv1.Membership{{Name: "staff"}, {Name: "leads"}}}); err != nil {
 			return err
 		}
 	}
@@ -170,16 +170,7 @@ func (w *World) changeAsker(ctx context.Context) error {
 	if w.chance(8) {
 		spec.KubeconfigSecret = &adminv1.KubeconfigSecret{Name: name + "-kubeconfig"}
 	}
-	return w.putAsker(ctx, name, spec)
-}
-
-func (w *World) putAsker(ctx context.Context, name string, spec adminv1.UserSpec) error {
-	users := w.cluster.Roster.AdminV1().Users(directory)
-	_, err := users.Patch(ctx, name, types.JSONPatchType, replace("/spec", spec), metav1.PatchOptions{})
-	if apierrors.IsNotFound(err) {
-		_, err = users.Create(ctx, &adminv1.User{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}, metav1.CreateOptions{})
-	}
-	return err
+	return w.putUser(ctx, directory, name, spec)
 }
 
 func (w *World) changeRules(ctx context.Context) error {
@@ -205,10 +196,5 @@ func (w *World) writeRules(ctx context.Context, name string) error {
 			From: []string{"staff", "gold"}, Approvers: []string{"leads", "gold"}, Approvals: new(Pick[int32](w.rand, 0, 1, 1, 2)), MaxDurationSeconds: 3600,
 		}
 	}
-	groups := w.cluster.Roster.AdminV1().Groups(directory)
-	_, err := groups.Patch(ctx, name, types.JSONPatchType, replace("/spec", spec), metav1.PatchOptions{})
-	if apierrors.IsNotFound(err) {
-		_, err = groups.Create(ctx, &adminv1.Group{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}, metav1.CreateOptions{})
-	}
-	return err
+	return w.putGroup(ctx, directory, name, spec)
 }

@@ -161,6 +161,11 @@ func (w *World) writeUser(ctx context.Context) error {
 	if w.chance(6) {
 		spec.KubeconfigSecret = &adminv1.KubeconfigSecret{Name: name + "-kubeconfig"}
 	}
+	return w.putUser(ctx, namespace, name, spec)
+}
+
+// putUser replaces a User's spec, or creates the User.
+func (w *World) putUser(ctx context.Context, namespace, name string, spec adminv1.UserSpec) error {
 	users := w.cluster.Roster.AdminV1().Users(namespace)
 	_, err := users.Patch(ctx, name, types.JSONPatchType, replace("/spec", spec), metav1.PatchOptions{})
 	if apierrors.IsNotFound(err) {
@@ -176,11 +181,17 @@ func (w *World) deleteUser(ctx context.Context) error {
 }
 
 func (w *World) writeGroup(ctx context.Context) error {
-	client, name := w.cluster.Roster.AdminV1().Groups(Pick(w.rand, homes...)), Pick(w.rand, groups...)
+	namespace, name := Pick(w.rand, homes...), Pick(w.rand, groups...)
 	if w.chance(6) {
-		return client.Delete(ctx, name, metav1.DeleteOptions{})
+		return w.cluster.Roster.AdminV1().Groups(namespace).Delete(ctx, name, metav1.DeleteOptions{})
 	}
 	spec := adminv1.GroupSpec{Grants: w.grants(), ExternalSubjects: slices.DeleteFunc(slices.Clone(outsider), func(adminv1.ExternalSubject) bool { return !w.chance(3) })}
+	return w.putGroup(ctx, namespace, name, spec)
+}
+
+// putGroup is putUser for a Group.
+func (w *World) putGroup(ctx context.Context, namespace, name string, spec adminv1.GroupSpec) error {
+	client := w.cluster.Roster.AdminV1().Groups(namespace)
 	_, err := client.Patch(ctx, name, types.JSONPatchType, replace("/spec", spec), metav1.PatchOptions{})
 	if apierrors.IsNotFound(err) {
 		_, err = client.Create(ctx, &adminv1.Group{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}, metav1.CreateOptions{})

@@ -142,6 +142,9 @@ func Earlier(a, b time.Time) time.Time {
 	return a
 }
 
+// Outlasts reports whether a is a later end than b, where zero means never.
+func Outlasts(a, b time.Time) bool { return !Earlier(a, b).Equal(a) }
+
 // End returns an optional expiry as a time, where zero means never.
 func End(expiresAt *metav1.Time) time.Time {
 	if expiresAt == nil {

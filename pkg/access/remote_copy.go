@@ -20,7 +20,7 @@ type Copy struct {
 	Grants    []adminv1.Grant
 }
 
-// UserCopy returns what a member should hold of a User at now, and the claims that this rests on. It returns nil
+// UserCopy returns what a member should hold of a User at now, and the claims that justify it. It returns nil
 // for one who is inactive, has no account, or neither holds nor may ask for anything there. It needs p.Requests.
 func (p Policy) UserCopy(user *adminv1.User, hub types.UID, cluster string, now time.Time) (*Copy, []Claim) {
 	claims, rights := p.RemoteClaims(user, cluster, now), p.remoteRights(user, cluster, now)
@@ -37,7 +37,7 @@ func (p Policy) UserCopy(user *adminv1.User, hub types.UID, cluster string, now 
 		case !slices.ContainsFunc(claims, func(claim Claim) bool { return claim.Group == m.Group }):
 		case i < 0 && len(c.Groups) < validation.MaxGroups:
 			c.Groups = append(c.Groups, adminv1.Membership{Name: m.Group, ExpiresAt: expiry(m.Until)})
-		case i >= 0 && !Earlier(m.Until, End(c.Groups[i].ExpiresAt)).Equal(m.Until): // Of several, the longest counts.
+		case i >= 0 && Outlasts(m.Until, End(c.Groups[i].ExpiresAt)): // Of several, the longest counts.
 			c.Groups[i].ExpiresAt = expiry(m.Until)
 		}
 	}

@@ -80,15 +80,22 @@ func HasPattern(grant *adminv1.Grant) bool {
 // PatternOf returns a grant's globs or its selector as people write them, or "" if it has neither.
 func PatternOf(grant *adminv1.Grant) string {
 	terms := slices.DeleteFunc(slices.Clone(grant.Namespaces), func(entry string) bool { return !IsGlob(entry) })
-	if selector := grant.NamespaceSelector; selector != nil {
-		for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-			terms = append(terms, fmt.Sprintf("%s=%s", key, selector.MatchLabels[key]))
-		}
-		for _, term := range selector.MatchExpressions {
-			terms = append(terms, strings.TrimSuffix(fmt.Sprintf("%s %s %s", term.Key, term.Operator, term.Values), " []"))
-		}
+	return strings.Join(append(terms, SelectorTerms(grant)...), ",")
+}
+
+// SelectorTerms returns each condition of a grant's selector as people write it, such as "team=web".
+func SelectorTerms(grant *adminv1.Grant) (terms []string) {
+	selector := grant.NamespaceSelector
+	if selector == nil {
+		return nil
 	}
-	return strings.Join(terms, ",")
+	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
+		terms = append(terms, fmt.Sprintf("%s=%s", key, selector.MatchLabels[key]))
+	}
+	for _, term := range selector.MatchExpressions {
+		terms = append(terms, strings.TrimSuffix(fmt.Sprintf("%s %s %s", term.Key, term.Operator, term.Values), " []"))
+	}
+	return terms
 }
 
 // IsGlob reports whether an entry of a grant's namespaces is a glob rather than a name.

@@ -36,7 +36,7 @@ type Clients struct {
 	directory func(context.Context) (string, error)
 }
 
-// Env is a command's world. It reads no file and makes no request until asked.
+// Env holds a command's streams, flags, clock and clients. It reads no file and makes no request until asked.
 type Env struct {
 	genericiooptions.IOStreams
 	// Flags are kubectl's own: --kubeconfig, --context, --as, -n and the rest.
@@ -52,7 +52,7 @@ type Env struct {
 	guessed bool
 }
 
-// NewEnv returns the world of a real run.
+// NewEnv returns the Env of a real run.
 func NewEnv(streams genericiooptions.IOStreams) *Env {
 	e := &Env{IOStreams: streams, Flags: genericclioptions.NewConfigFlags(true), Now: time.Now}
 	e.Clients = sync.OnceValues(e.connect)

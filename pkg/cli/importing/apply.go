@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/importer"
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
-	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/edit"
 	"github.com/kuberoster/roster/pkg/identity/invite"
 )
@@ -75,16 +75,10 @@ func (o *options) checkInheritance(ctx context.Context, editor *edit.Client, pla
 		return nil
 	}
 	for _, name := range names {
-		if len(byName[name]) == 0 {
-			continue
-		}
 		user := &adminv1.User{ObjectMeta: metav1.ObjectMeta{Namespace: o.rules.Namespace, Name: name}}
-		if sa, err := editor.Account(ctx, user); err == nil && sa != nil && account.Owner(sa) == "" {
-			continue // They belong to someone else's ServiceAccount, which the User does not get.
-		}
-		var bindings []string
-		for _, binding := range byName[name] {
-			bindings = append(bindings, binding.String())
+		bindings := cli.Inherited(ctx, editor, user, byName)
+		if len(bindings) == 0 {
+			continue
 		}
 		if o.inherit {
 			plan.Notef(name, "inherits %s", strings.Join(bindings, ", "))

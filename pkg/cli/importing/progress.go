@@ -70,8 +70,7 @@ func (p *progress) show(outcome importer.Outcome) {
 		fmt.Fprintln(p.out, safetext.Line(line))
 	}
 	for _, applied := range outcome.Applied {
-		p.env.Notef("Warning: %s applies %s of %s from a manifest. Change it there too, or the next apply may undo this.",
-			applied.Manager, applied.Field, outcome.Object.GetName())
+		p.env.Notef("Warning: %s", cli.ManifestWarning(applied, outcome.Object.GetName()))
 	}
 	if p.bar != nil {
 		_ = p.bar.Add(1)

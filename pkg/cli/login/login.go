@@ -130,18 +130,14 @@ func signIn(ctx context.Context, ask *prompter, service *client.Client, profile 
 	if err != nil {
 		return none, err
 	}
-	profile.Browser = profile.Browser || info.NoPasswords
-	switch {
-	case !profile.Browser:
-		return signInWithPassword(ctx, ask, service, info, profile.User)
-	case !info.Browser:
-		return none, fmt.Errorf("the login service at %s is too old for --browser", profile.URL)
+	if profile.Browser = profile.Browser || info.NoPasswords; profile.Browser {
+		return signInWithBrowser(ctx, ask, service, *profile, mayAsk)
 	}
-	return signInWithBrowser(ctx, ask, service, *profile, mayAsk)
+	return signInWithPassword(ctx, ask, service, info, profile.User)
 }
 
 func signInWithPassword(ctx context.Context, ask *prompter, service *client.Client, info protocol.Info, user string) (none protocol.Session, err error) {
-	if ask.terminal() && info.Browser {
+	if ask.terminal() {
 		ask.env.Notef("For a passkey or single sign-on, log in with --browser.")
 	}
 	request := protocol.SignIn{User: user, Device: device()}

@@ -89,18 +89,15 @@ func (o *createOptions) checkInheritance(ctx context.Context, user *adminv1.User
 	if apierrors.IsForbidden(err) {
 		return fmt.Sprintf("you may not list bindings, so any that an earlier %s left behind were not looked for.", user.Name), nil
 	}
-	if err != nil || len(byName[user.Name]) == 0 {
+	if err != nil {
 		return "", err
 	}
-	if sa, err := o.editor.Account(ctx, user); err == nil && sa != nil && account.Owner(sa) == "" {
-		return "", nil // They belong to someone else's ServiceAccount, which the User does not get.
+	bindings := cli.Inherited(ctx, o.editor, user, byName)
+	if len(bindings) == 0 {
+		return "", nil
 	}
 	if _, _, err := o.User(ctx, user.Name); err == nil {
 		return "", nil // The server's own refusal says more.
-	}
-	var bindings []string
-	for _, binding := range byName[user.Name] {
-		bindings = append(bindings, binding.String())
 	}
 	if o.inherit {
 		return fmt.Sprintf("%s inherits %s.", user.Name, strings.Join(bindings, ", ")), nil

@@ -43,7 +43,7 @@ func outcomeOf[T object](result edit.Result[T], err error) (*outcome, error) {
 	}
 	done := &outcome{object: result.After, changed: result.Changed}
 	for _, applied := range result.Applied {
-		done.warnf("%s applies %s of %s from a manifest. Change it there too, or the next apply may undo this.", applied.Manager, applied.Field, done.object.GetName())
+		done.warnf("%s", cli.ManifestWarning(applied, done.object.GetName()))
 	}
 	return done, nil
 }

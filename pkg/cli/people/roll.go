@@ -61,8 +61,7 @@ func (r *roll) memberships(user *adminv1.User) []access.Membership {
 	return append(access.Policy{}.Memberships(access.AsActive(user), r.now), r.asked[user.Name]...)
 }
 
-// status goes by the controller's word where the User alone does not tell, since a help desk cannot list
-// ServiceAccounts.
+// status uses the Ready condition where the spec does not tell, because a help desk cannot list ServiceAccounts.
 func (r *roll) status(user *adminv1.User) string {
 	status := adminv1.ReasonPending
 	if ready := cli.Condition(user, adminv1.ConditionReady); ready != nil {

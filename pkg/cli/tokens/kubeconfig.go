@@ -10,9 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	clientcmdlatest "k8s.io/client-go/tools/clientcmd/api/latest"
@@ -21,6 +19,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/kubeconfig"
+	"github.com/kuberoster/roster/pkg/identity/self"
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/review"
 	"github.com/kuberoster/roster/pkg/when"
@@ -99,7 +98,7 @@ func (o *kubeconfigOptions) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	self, err := clients.Kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	caller, err := self.Who(ctx, clients.Kube)
 	if err != nil {
 		return fmt.Errorf("asking who you are, to record it as the issuer: %w", err)
 	}
@@ -113,7 +112,7 @@ func (o *kubeconfigOptions) run(ctx context.Context, name string) error {
 	}
 
 	store, now := session.Store{Core: clients.Kube.CoreV1()}, o.Now()
-	details := session.Details{Origin: session.OriginKubeconfig, Device: o.device, Issuer: self.Status.UserInfo.Username}
+	details := session.Details{Origin: session.OriginKubeconfig, Device: o.device, Issuer: caller.Username}
 	s, token, err := store.Issue(ctx, user, sa, details, o.ttl, now)
 	if err != nil {
 		return err

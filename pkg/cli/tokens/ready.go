@@ -12,6 +12,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/self"
 )
 
 // statusLag is how long a Ready condition may still describe the ServiceAccount before this one.
@@ -87,16 +88,15 @@ func (o *kubeconfigOptions) checkPermissions(ctx context.Context, clients *cli.C
 	if o.dryRun != cli.DryRunServer {
 		return nil
 	}
-	for what, attributes := range map[string]*authorizationv1.ResourceAttributes{
+	for what, attributes := range map[string]authorizationv1.ResourceAttributes{
 		"Secrets": {Verb: "create", Namespace: user.Namespace, Resource: "secrets"},
 		"tokens":  {Verb: "create", Namespace: user.Namespace, Resource: "serviceaccounts", Subresource: "token", Name: user.Name},
 	} {
-		question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: attributes}}
-		answer, err := clients.Kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
+		allowed, err := self.May(ctx, clients.Kube, attributes)
 		if err != nil {
 			return err
 		}
-		if !answer.Status.Allowed {
+		if !allowed {
 			return fmt.Errorf("you may not create %s in namespace %s", what, user.Namespace)
 		}
 	}

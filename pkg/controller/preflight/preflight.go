@@ -22,6 +22,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/leader"
+	"github.com/kuberoster/roster/pkg/identity/self"
 )
 
 const (
@@ -99,9 +100,8 @@ func checkPermissions(ctx context.Context, kube kubernetes.Interface, leaderElec
 	var group errgroup.Group
 	for i, need := range needs {
 		group.Go(func() error {
-			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &need}}
-			review, err := kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
-			if err == nil && !review.Status.Allowed {
+			allowed, err := self.May(ctx, kube, need)
+			if err == nil && !allowed {
 				lacks[i] = strings.TrimSuffix(need.Verb+" "+need.Resource+"/"+need.Subresource, "/")
 			}
 			return err

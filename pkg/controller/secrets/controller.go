@@ -136,7 +136,7 @@ func (c *Controller) obsolete(ctx context.Context, secret *corev1.Secret, user *
 	}
 
 	if _, owner := account.OwnerOf(secret); user == nil || user.UID != owner {
-		// An invite can be made before the cache has its User, so only the server's word will do.
+		// An invite can be made before the cache has its User, so ask the server.
 		live, err := c.clients.Roster.AdminV1().Users(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || (err == nil && live.UID != owner) {
 			return "its User is gone", nil

@@ -1,5 +1,5 @@
 // Package logintest is an API server in memory for the login service's unit tests. Unlike client-go's
-// fakes it assigns UIDs, refuses stale updates and mints tokens, which the service's logic rests on.
+// fakes it assigns UIDs, refuses stale updates and mints tokens, which the service's logic needs.
 package logintest
 
 import (

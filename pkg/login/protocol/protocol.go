@@ -31,8 +31,6 @@ type Empty struct{}
 type Info struct {
 	CodeRequired bool `json:"codeRequired"`
 	NoPasswords  bool `json:"noPasswords"`
-	// Browser is false for a service too old to have PathTerminal.
-	Browser bool `json:"browser"`
 }
 
 // InviteToken is the last part of an invite link.

@@ -41,7 +41,7 @@ func (p *Provider) oauth(ctx context.Context, flow Flow) (*oauth2.Config, error)
 	return config, nil
 }
 
-// AuthURL returns where to send the browser. With again, the provider is asked not to wave the person through.
+// AuthURL returns where to send the browser. With again, the provider is asked to make the person sign in anew.
 func (p *Provider) AuthURL(ctx context.Context, flow Flow, again bool) (string, error) {
 	config, err := p.oauth(ctx, flow)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package provider talks to the services that vouch for people and jobs: OpenID Connect issuers, GitHub,
+// Package provider talks to the services that identify people and jobs: OpenID Connect issuers, GitHub,
 // and the issuers of workloads' tokens. It says who someone is, never what they may do.
 package provider
 

@@ -32,7 +32,7 @@ func VerifyJob(ctx context.Context, providers []*Provider, token, audience strin
 	return nil, fmt.Errorf("no Workload provider has the issuer %.100q", claimed.Issuer)
 }
 
-// ciService is a CI service whose one issuer vouches for everyone's projects. Any installation's tokens
+// ciService is a CI service whose one issuer signs tokens for everyone's projects. Any installation's tokens
 // are recognised by their claims, since a self-hosted one may have any address.
 type ciService struct {
 	marks []string

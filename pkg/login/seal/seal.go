@@ -52,7 +52,7 @@ func Load(ctx context.Context, core corev1client.CoreV1Interface, directory stri
 	return k, k.Reload(ctx)
 }
 
-// Reload is Load again. Deleting the Secret replaces the key, and spoils only the sign-ins under way.
+// Reload is Load again. Deleting the Secret replaces the key, which breaks only the sign-ins under way.
 func (k *Key) Reload(ctx context.Context) error {
 	secret, err := k.secrets.Get(ctx, SecretName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

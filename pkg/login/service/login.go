@@ -43,9 +43,10 @@ type Login struct {
 
 func ended(reason string) error { return Refuse(protocol.Ended, reason, "your session has ended") }
 
-// refreshHash has two halves. The first recognises the secret. The second ties it to the User's UID and
-// the way, so a session dies with the password that began it, even if it began while the others were
-// being ended, or if nobody told the service that a declared password changed.
+// refreshHash has two halves. The first recognises the secret. The second ties it to the User's UID and to
+// the way of signing in, so a session stops working when the password that began it changes. That covers:
+//   - a session that began while the others were being deleted;
+//   - a declared password that changed without the service being told.
 func refreshHash(secret, use string, way Way) []byte {
 	return append(keyedHash(secret, use), keyedHash(secret, way.stamp)...)
 }
@@ -75,8 +76,9 @@ func (s *Service) start(ctx context.Context, caller *Caller, p *person, wayID, d
 	if err := login.create(ctx, caller.Origin, device, useTicket, ttl); err != nil {
 		return nil, err
 	}
-	// A reset lists sessions after it has written, so it may have missed this one. A password or a passkey
-	// never comes back after that, but an account at a provider can, and would bring the session with it.
+	// A reset writes the credential and then deletes the sessions, so it may have missed this new one. That is
+	// harmless for a password or a passkey, which is gone for good. But a provider's account can be linked again,
+	// which would revive the session. So check it now.
 	if way.Provider != nil {
 		if _, err := s.Resume(ctx, caller, login.Ticket()); err != nil {
 			return nil, s.discard(ctx, login.session, err)
@@ -157,7 +159,7 @@ func (s *Service) resume(ctx context.Context, caller *Caller, ticket, use string
 	default:
 		return &Login{person: p, way: way, service: s, caller: caller, session: found, secret: secret}, nil
 	}
-	// Deleting it kills its last token, and keeps it dead if the User or the old password comes back.
+	// Deleting the session ends its last token. It also stays ended if the User or the old password comes back.
 	if err := s.sessions.Delete(ctx, found); err != nil {
 		return nil, errors.Join(ended(reason), err)
 	}

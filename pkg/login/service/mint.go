@@ -60,7 +60,7 @@ func (l *Login) Describe(ctx context.Context) protocol.Session {
 		Ticket: l.Ticket(), Expires: l.session.Expires, User: l.user.Name,
 		DefaultNamespace: l.defaultNamespace(ctx), Cluster: l.service.options.Cluster,
 	}
-	members, _ := l.Members(ctx) // A code or an invite has been spent by now, and the next renewal asks again.
+	members, _ := l.Members(ctx) // Failing now would waste the person's code or invite. The next renewal asks again.
 	for _, m := range members {
 		described.Members = append(described.Members, m.Member)
 	}
@@ -70,7 +70,7 @@ func (l *Login) Describe(ctx context.Context) protocol.Session {
 func (l *Login) defaultNamespace(ctx context.Context) string {
 	claims, err := l.writtenClaims(ctx)
 	if err != nil {
-		// A code or an invite has been spent by now, and only the default namespace is at stake.
+		// Failing now would waste the person's code or invite, just for a default namespace.
 		claims = access.OwnClaims(l.user, time.Now())
 	}
 	return kubeconfig.DefaultNamespace(l.user, l.service.options.Directory, claims)
@@ -87,8 +87,8 @@ func (l *Login) Kubeconfig(ctx context.Context, device string) ([]byte, error) {
 	}
 	details := l.details(session.OriginKubeconfig, device)
 	details.RefreshHash = downloadHash(l.way)
-	// A reset or a password change writes first and lists sessions second. Here it is the other way round,
-	// so either that list has the new session or this check sees that write.
+	// A reset or a password change writes the credential, and then lists the sessions. This creates the session,
+	// and then reads the credential. So either they find the new session, or this finds the new credential.
 	made, err := l.issue(ctx, details, time.Until(l.session.Created.Add(s.options.SessionTTL)), func() error {
 		_, err := s.Resume(ctx, l.caller, l.Ticket())
 		return err

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -34,13 +33,10 @@ func (l *Login) ChangePassword(ctx context.Context, request protocol.PasswordCha
 	if err != nil {
 		return nil, err
 	}
-	err = s.update(ctx, p, func(state *credential.State) bool {
+	err = s.edit(ctx, p, ended(reasonChanged), func(state *credential.State) error {
 		state.PasswordHash = hash
-		return true
+		return nil
 	})
-	if errors.Is(err, credential.ErrChanged) {
-		return nil, ended(reasonChanged)
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -102,7 +102,7 @@ func (s *Service) declaresPassword(user *adminv1.User) bool {
 	return user.Spec.Password != nil && !s.options.NoPasswords
 }
 
-// declaredPassword drops what an editor or echo adds to a file, and nobody can type at a prompt.
+// declaredPassword drops a byte order mark and final newlines. Editors add them, and nobody can type them.
 func (s *Service) declaredPassword(ctx context.Context, ref adminv1.SecretKeyRef) (string, error) {
 	secret, err := s.options.Core.Secrets(s.options.Directory).Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil || secret.DeletionTimestamp != nil {
@@ -139,9 +139,9 @@ func (s *Service) update(ctx context.Context, p *person, change func(*credential
 	return credential.ErrChanged
 }
 
-// edit is update for a change that either is stored or refuses. If the credential was replaced meanwhile,
-// the error is replaced.
-func (s *Service) edit(ctx context.Context, p *person, replaced error, change func(*credential.State) error) error {
+// edit is update for a change that can refuse, by returning an error. If another request replaced the password
+// or the invite meanwhile, edit returns ifReplaced.
+func (s *Service) edit(ctx context.Context, p *person, ifReplaced error, change func(*credential.State) error) error {
 	var refusal error
 	err := s.update(ctx, p, func(state *credential.State) bool {
 		refusal = change(state)
@@ -149,7 +149,7 @@ func (s *Service) edit(ctx context.Context, p *person, replaced error, change fu
 	})
 	switch {
 	case errors.Is(err, credential.ErrChanged):
-		return replaced
+		return ifReplaced
 	case err != nil:
 		return err
 	}

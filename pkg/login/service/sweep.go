@@ -29,8 +29,8 @@ func (s *Service) Run(ctx context.Context) {
 	}, s.options.TokenTTL)
 }
 
-// sweep checks the sessions that no renewal will: a downloaded kubeconfig and a job's never come back, and
-// nothing tells the service of a new declared password. It also ends those of a provider that has gone.
+// sweep checks the sessions that are never renewed, and so never checked otherwise: downloaded kubeconfigs and
+// jobs. Nothing else tells them of a new declared password. It also ends the sessions of a provider that has gone.
 func (s *Service) sweep(ctx context.Context) error {
 	var due []*session.Session
 	for page := (metav1.ListOptions{LabelSelector: adminv1.LabelKind + "=" + session.Kind, Limit: 500}); ; {
@@ -58,8 +58,8 @@ func isDownload(s *session.Session) bool {
 	return s.Origin == session.OriginKubeconfig && len(s.RefreshHash) > 0
 }
 
-// check ends those of the sessions whose way is gone. It reads each person after their sessions, so a
-// difference means that the session is the older.
+// check ends each of the sessions whose way to sign in is gone. It reads the person after the sessions were
+// read. So if the two disagree, it is the session that is out of date.
 func (s *Service) check(ctx context.Context, sessions []*session.Session) (err error) {
 	byUser := map[string][]*session.Session{}
 	for _, found := range sessions {

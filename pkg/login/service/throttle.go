@@ -57,7 +57,7 @@ type bucket struct {
 
 func newAddressLimiter() *addressLimiter { return &addressLimiter{buckets: lru.New(addressesKept)} }
 
-// attempt runs try in the address's turn, and counts it if it is denied.
+// attempt runs try once the address may make another attempt. A denial counts as a failure.
 func (l *addressLimiter) attempt(ctx context.Context, address netip.Addr, try func() error) (err error) {
 	b, err := l.await(ctx, address)
 	if err != nil {
@@ -66,8 +66,8 @@ func (l *addressLimiter) attempt(ctx context.Context, address netip.Addr, try fu
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		// A denial that wraps a cause is a fault of the service's. Only right guesses meet one, so it counts
-		// all the same: otherwise the allowance would give them away.
+		// The service can fail after a right guess, and then answers with a denial. That counts too.
+		// Otherwise an attacker could tell a right guess by the attempts that are left.
 		if err != nil && Public(err).Kind == protocol.Denied {
 			b.fullAt = time.Now().Add(max(time.Until(b.fullAt), 0) + addressInterval)
 		}

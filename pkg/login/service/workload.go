@@ -35,7 +35,8 @@ func (s *Service) JobKubeconfig(ctx context.Context, caller *Caller, request pro
 	if err != nil {
 		return nil, err
 	}
-	return made.write(ctx) // The job has left its place by now, so a member that hangs holds up no other job.
+	// This is outside admitJob's limit, so a member cluster that hangs holds up no other job.
+	return made.write(ctx)
 }
 
 // SignInJob starts a session for the job that a token describes.

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -68,12 +66,5 @@ func where(grant *adminv1.Grant) string {
 	case grant.NamespaceSelector == nil:
 		return strings.Join(grant.Namespaces, ", ")
 	}
-	var terms []string
-	for _, key := range slices.Sorted(maps.Keys(grant.NamespaceSelector.MatchLabels)) {
-		terms = append(terms, fmt.Sprintf("%s=%s", key, grant.NamespaceSelector.MatchLabels[key]))
-	}
-	for _, term := range grant.NamespaceSelector.MatchExpressions {
-		terms = append(terms, strings.TrimSuffix(fmt.Sprintf("%s %s %s", term.Key, term.Operator, term.Values), " []"))
-	}
-	return "namespaces labelled " + strings.Join(terms, ", ")
+	return "namespaces labelled " + strings.Join(access.SelectorTerms(grant), ", ")
 }
