@@ -3,7 +3,9 @@
 package importer
 
 import (
+	"archive/zip"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -40,6 +42,49 @@ func wideWorkbook(b *testing.B) string {
 	return buffer.String()
 }
 
+// fullWorkbook unpacks to nearly the limit. It has 100,000 people, and two cells that are merged. The text of
+// each other cell has the given width, and is either in the cell or in the workbook's table of texts.
+func fullWorkbook(b *testing.B, columns, width int, shared bool) string {
+	var sheet, texts strings.Builder
+	count := 0
+	cell := func(text string) {
+		if !shared {
+			fmt.Fprintf(&sheet, `<c t="inlineStr"><is><t>%s</t></is></c>`, text)
+			return
+		}
+		fmt.Fprintf(&sheet, `<c t="s"><v>%d</v></c>`, count)
+		fmt.Fprintf(&texts, `<si><t>%s</t></si>`, text)
+		count++
+	}
+	for row := range 100_001 {
+		fmt.Fprintf(&sheet, `<row r="%d">`, row+1)
+		if row == 0 {
+			cell("username")
+		} else {
+			cell(fmt.Sprint("p", row))
+		}
+		for column := range columns {
+			cell(fmt.Sprintf("x%0*d", width-1, row*columns+column))
+		}
+		sheet.WriteString("</row>")
+	}
+	var out strings.Builder
+	archive := zip.NewWriter(&out)
+	for name, content := range map[string]string{
+		"xl/workbook.xml":            `<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="a" sheetId="1" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/worksheets/sheet1.xml":   `<worksheet><sheetData>` + sheet.String() + `</sheetData><mergeCells><mergeCell ref="B2:B3"/></mergeCells></worksheet>`,
+		"xl/sharedStrings.xml":       "<sst>" + texts.String() + "</sst>",
+	} {
+		part, err := archive.Create(name)
+		harness.Must(b, err)
+		_, err = io.WriteString(part, content)
+		harness.Must(b, err)
+	}
+	harness.Must(b, archive.Close())
+	return out.String()
+}
+
 // peakMiB follows a process until it ends. Its rusage would count the parent's memory too.
 func peakMiB(pid int) float64 {
 	for peak := 0.0; ; time.Sleep(5 * time.Millisecond) {
@@ -58,6 +103,8 @@ func BenchmarkMemory(b *testing.B) {
 	roles := strings.Repeat("    - clusterRole: edit\n      namespace: shop\n", 5)
 	for name, file := range map[string]func(*testing.B) string{
 		"xlsx-column-1024": wideWorkbook,
+		"xlsx-full-shared": func(b *testing.B) string { return fullWorkbook(b, 46, 12, true) },
+		"xlsx-full-inline": func(b *testing.B) string { return fullWorkbook(b, 4, 600, false) },
 		"xlsx-8-columns":   func(b *testing.B) string { return asWorkbook(b, staff(100_000)) },
 		"csv-column-1024": func(*testing.B) string {
 			return "username" + strings.Repeat(",", 1023) + "x\n" + repeat(64_000, "p%d"+strings.Repeat(",", 1023)+"x\n")

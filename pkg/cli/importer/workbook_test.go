@@ -114,6 +114,15 @@ func TestWorkbookAsOtherProgramsWriteIt(t *testing.T) {
 	wantObjects(t, read(t, file, ReadOptions{}), "aki|山田|8613900000000|in ops|in web|until 2030-01-31 23:59:59", "bo|until 2030-01-31 08:00:00")
 }
 
+func TestWorkbookOfManyTexts(t *testing.T) {
+	names := []string{"username"}
+	for i := range 1000 {
+		names = append(names, fmt.Sprint("u", i))
+	}
+	file := workbook(nil, func(f *excelize.File) { addSheet(f, "All", names...) })
+	wantObjects(t, read(t, file, ReadOptions{Sheet: "All"}), names[1:]...)
+}
+
 func TestWorkbookDigitPatterns(t *testing.T) {
 	for pattern, want := range map[string]string{"0000000": "0012345", "###-####": "1-2345", `"+"0\ 00`: "+123 45", "(00) 0000": "(01) 2345", "#,##0.00": "12345"} {
 		file := workbook(nil, func(f *excelize.File) { setFormatted(f, "E4", 12345, pattern) })

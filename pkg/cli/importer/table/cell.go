@@ -83,11 +83,12 @@ func (w *workbook) value(c *cell) (string, error) {
 	}
 	switch c.kind {
 	case "s":
-		i, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil || i < 0 || i >= len(w.texts) {
+		number, err := strconv.Atoi(strings.TrimSpace(text))
+		shared, found := w.text(number)
+		if err != nil || !found {
 			return "", damaged(errors.New("a cell refers to a text that is missing"))
 		}
-		return w.texts[i], nil
+		return shared, nil
 	case "b":
 		if yes, err := strconv.ParseBool(text); err == nil {
 			return strings.ToUpper(strconv.FormatBool(yes)), nil

@@ -11,13 +11,15 @@ import (
 	"time"
 )
 
+const textsPerRow = 256
+
 // workbook is what an xlsx file's sheets have in common.
 type workbook struct {
 	*archive
 	sheets []sheet
 	epoch  time.Time
-	// texts are those that cells refer to by number.
-	texts []string
+	// texts are those that cells refer to by number. Packed in Rows, millions of them take little more than their text.
+	texts []Row
 	// patterns has each style's digitPattern, or "".
 	patterns []string
 }
@@ -128,13 +130,27 @@ func (w *workbook) readStyles(part string) error {
 }
 
 func (w *workbook) readTexts(part string) error {
-	const overhead = 40 // A string's header, and the room that a growing slice needs.
 	var text cellText
-	return w.walk(part, func(_ string, token xml.Token) error {
+	var batch []string
+	err := w.walk(part, func(_ string, token xml.Token) error {
 		if end, ok := token.(xml.EndElement); !ok || end.Name.Local != "si" {
 			return text.add(token)
 		}
-		w.texts = append(w.texts, text.take())
-		return w.keep(overhead + len(w.texts[len(w.texts)-1]))
+		if len(batch) == textsPerRow {
+			w.texts, batch = append(w.texts, newRow(0, batch)), batch[:0]
+		}
+		batch = append(batch, text.take())
+		return w.keep(len(batch[len(batch)-1]) + cellOverhead)
 	})
+	w.texts = append(w.texts, newRow(0, batch))
+	return err
+}
+
+// text returns the shared text of that number, if there is one.
+func (w *workbook) text(number int) (string, bool) {
+	row, column := number/textsPerRow, number%textsPerRow
+	if number < 0 || row >= len(w.texts) || column >= w.texts[row].Width {
+		return "", false
+	}
+	return w.texts[row].Cell(column), true
 }
