@@ -381,6 +381,22 @@ func TestEverEarlierEndsCannotFillTheHistory(t *testing.T) {
 	})
 }
 
+func TestEverEarlierEndsInAMemberPushOutNoGrant(t *testing.T) {
+	testFleet(t, func(f *fleet) {
+		f.join()
+		f.addUser("alice", adminv1.UserSpec{RemoteGrants: inProd("view")})
+		end := time.Now().Add(year).Truncate(time.Second)
+		for range 15 {
+			f.settle()
+			end = end.Add(-time.Second)
+			f.editAs("desk", "alice", func(spec *adminv1.UserSpec) { spec.ExpiresAt = new(metav1.NewTime(end)) })
+		}
+		if have := f.streamsOf("view"); have[history.Main] != 11 || have[history.Indirect] != 5 {
+			t.Errorf("the streams have %v", have)
+		}
+	})
+}
+
 func TestHistoryOfARequest(t *testing.T) {
 	testAsking(t, 1, func(f *asking) {
 		f.stop()

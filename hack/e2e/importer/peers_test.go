@@ -90,4 +90,7 @@ func TestPeersManifestsGiveTheSameAccess(t *testing.T) {
 	wantAccess(t, asUser("ci.music"), "pods/books pods/music pods/films")
 	run(t, "externalSubjects +User:cam@example.com -User:cal@example.com", strings.ReplaceAll(fixture(t, "rbac-manager.yaml"), "cal@", "cam@"))
 	wantAccess(t, asExternal("cal@example.com"), "")
+	run(t, "-User:cam@example.com; not in the file", strings.ReplaceAll(fixture(t, "rbac-manager.yaml"), "Clerks", "tellers"))
+	wantAccess(t, asExternal("cam@example.com"), "")
+	wantAccess(t, asExternal("cal@example.com"), "pods/books secrets/books pods/music")
 }
