@@ -45,6 +45,25 @@ func TestADenialDeletedBeforeTheLabelRevivesNothing(t *testing.T) {
 	})
 }
 
+func TestAnEndWithOnlyItsLabelGetsItsDecisionAfterARestart(t *testing.T) {
+	testAsking(t, 1, func(f *asking) {
+		f.ask("r", "bob")
+		f.refuse.Store("create accessdecisions")
+		f.editUser("alice", func(u *adminv1.User) { u.Spec.Groups = nil })
+		f.wait(time.Minute)
+		f.stop()
+		f.refuse.Store("")
+		f.editUser("alice", func(u *adminv1.User) { u.Spec = memberOf("dev") })
+		f.start()
+		f.wait(time.Minute)
+		f.expectBound()
+		f.expectPhase("r", adminv1.RequestEnded, "ended by Roster")
+		if end := f.request("r").Status.EndsAt; end.After(time.Now()) {
+			f.t.Errorf("it is said to end at %s", end)
+		}
+	})
+}
+
 func TestRemovingTheLabelRevivesNothing(t *testing.T) {
 	testAsking(t, 1, func(f *asking) {
 		f.ask("r", "bob")

@@ -38,9 +38,10 @@ var (
 // asking is a fixture in which Alice may ask for prod, which gives view in dev, and Bob approves.
 type asking struct {
 	*fixture
-	decisionsStalled atomic.Bool
-	mu               sync.Mutex
-	posted           []string
+	requestsStalled, decisionsStalled atomic.Bool
+
+	mu              sync.Mutex
+	posted, senders []string
 }
 
 func testAsking(t *testing.T, approvals int32, body func(*asking)) {
@@ -50,7 +51,7 @@ func testAsking(t *testing.T, approvals int32, body func(*asking)) {
 		f.post = func(m notify.Message) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
-			f.posted = append(f.posted, m.Text)
+			f.posted, f.senders = append(f.posted, m.Text), append(f.senders, m.Sender)
 		}
 		must(f.t, f.kube.Tracker().Add(namespace(dir, nil)))
 		f.addGroup("dev", adminv1.GroupSpec{})
@@ -76,10 +77,7 @@ func (f *asking) serveRequests() {
 		r := f.request(patch.GetName())
 		version := r.ResourceVersion
 		must(f.t, json.Unmarshal(patch.GetPatch(), r))
-		switch {
-		case f.refuse.Load() != nil && f.refuse.Load() != "":
-			return true, nil, errRefused
-		case r.ResourceVersion != version:
+		if r.ResourceVersion != version {
 			return true, nil, apierrors.NewConflict(requestsResource.GroupResource(), r.Name, errRefused)
 		}
 		r.ResourceVersion = f.nextVersion("accessrequests")
@@ -96,10 +94,12 @@ func (f *asking) serveRequests() {
 			})
 		})
 	}
-	f.roster.PrependWatchReactor("accessdecisions", func(clienttesting.Action) (bool, watch.Interface, error) {
-		events, err := f.roster.Tracker().Watch(decisionsResource, dir)
-		return true, draining{watch.Filter(events, func(event watch.Event) (watch.Event, bool) { return event, !f.decisionsStalled.Load() })}, err
-	})
+	for resource, stalled := range map[string]*atomic.Bool{"accessrequests": &f.requestsStalled, "accessdecisions": &f.decisionsStalled} {
+		f.roster.PrependWatchReactor(resource, func(action clienttesting.Action) (bool, watch.Interface, error) {
+			events, err := f.roster.Tracker().Watch(action.GetResource(), dir)
+			return true, draining{watch.Filter(events, func(event watch.Event) (watch.Event, bool) { return event, !stalled.Load() })}, err
+		})
+	}
 }
 
 func (f *asking) newMeta(resource, name string) metav1.ObjectMeta {
@@ -107,10 +107,11 @@ func (f *asking) newMeta(resource, name string) metav1.ObjectMeta {
 }
 
 // ask stores a request for an hour of prod for Alice.
-func (f *asking) ask(name, author string) {
-	group := f.group("prod")
+func (f *asking) ask(name, author string) { f.askFor(name, author, "alice", f.group("prod")) }
+
+func (f *asking) askFor(name, author, user string, group *adminv1.Group) {
 	must(f.t, f.roster.Tracker().Add(&adminv1.AccessRequest{ObjectMeta: f.newMeta("accessrequests", name), Spec: adminv1.AccessRequestSpec{
-		Author: access.Username(dir, author), User: "alice", ServiceAccountUID: f.account("alice").UID, Group: "prod", GroupUID: group.UID,
+		Author: access.Username(dir, author), User: user, ServiceAccountUID: f.account(user).UID, Group: group.Name, GroupUID: group.UID,
 		Rules: *group.Spec.Requests, DurationSeconds: 3600, Reason: "INC-1",
 	}}))
 	f.wait(time.Second)
@@ -206,6 +207,19 @@ func TestARequestsLife(t *testing.T) {
 	})
 }
 
+func TestARequestIsNotWrittenAgainBeforeTheCacheShowsTheLastWrite(t *testing.T) {
+	for approvals, write := range map[int32]string{1: "patch", 2: "update"} {
+		testAsking(t, approvals, func(f *asking) {
+			f.ask("r", "alice")
+			f.requestsStalled.Store(true)
+			f.forgetWrites()
+			f.decide("r", adminv1.Approve)
+			f.wait(time.Hour / 2) // The request is looked at every ten minutes.
+			f.expectWrites(write + " accessrequests")
+		})
+	}
+}
+
 func TestARequestLapsesOrIsDenied(t *testing.T) {
 	testAsking(t, 2, func(f *asking) {
 		f.ask("late", "bob")
@@ -245,18 +259,32 @@ func TestBreakGlassIsAnnouncedAndCounted(t *testing.T) {
 	})
 }
 
+// The chat drops the oldest messages of a sender who has too many waiting.
+func TestAFloodCannotPushBreakGlassOutOfTheChat(t *testing.T) {
+	testAsking(t, 1, func(f *asking) {
+		f.askFor("glass", "alice", "alice", f.addRoot("dev"))
+		f.ask("noise", "alice")
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if len(f.senders) != 2 || f.senders[0] == f.senders[1] {
+			f.t.Errorf("%q were sent by %q", f.posted, f.senders)
+		}
+	})
+}
+
 func TestAnEndThatCannotBeWrittenIsStillFinal(t *testing.T) {
 	testAsking(t, 1, func(f *asking) {
 		f.ask("r", "bob")
 		f.expectBound("alice")
 		f.refuse.Store("create accessdecisions")
+		allow := f.refuseOnRequests("patch")
 		for _, groups := range [][]adminv1.Membership{nil, memberOf("dev").Groups} {
 			f.editUser("alice", func(u *adminv1.User) { u.Spec.Groups = groups })
 		}
 		f.wait(time.Minute)
 		f.expectBound()
 		f.refuse.Store("")
-		f.wait(time.Minute)
+		allow()
 		f.expectPhase("r", adminv1.RequestEnded, "ended by Roster: the User is in no Group that may ask")
 		f.stop()
 		f.start()
@@ -388,5 +416,45 @@ func TestAFormerBotsTokenApprovesNothing(t *testing.T) {
 		f.wait(10 * time.Second)
 		f.ask("later", "bob")
 		f.expectBound("alice")
+	})
+}
+
+// addRoot adds a break-glass Group that gives cluster-admin.
+func (f *asking) addRoot(from string) *adminv1.Group {
+	all := []string{"*"}
+	must(f.t, f.kube.Tracker().Update(rbacv1.SchemeGroupVersion.WithResource("clusterroles"),
+		clusterRole("cluster-admin", rbacv1.PolicyRule{APIGroups: all, Resources: all, Verbs: all}), ""))
+	f.addGroup("root", adminv1.GroupSpec{
+		Grants:   []adminv1.Grant{{Name: "all", ClusterRole: "cluster-admin", ClusterWide: true}},
+		Requests: &adminv1.RequestRules{From: []string{from}, Approvals: new(int32(0)), MaxDurationSeconds: 3600},
+	})
+	f.wait(5 * time.Second)
+	return f.group("root")
+}
+
+func TestAnAdministratorByRequestHasOnlyTheSayThatIsWritten(t *testing.T) {
+	const refused = "an administrator only by request"
+	testAsking(t, 2, func(f *asking) {
+		f.editUser("bob", func(u *adminv1.User) { u.Spec.Groups = append(u.Spec.Groups, adminv1.Membership{Name: "dev"}) })
+		f.askFor("root", "bob", "bob", f.addRoot("dev"))
+		f.ask("as-sre", "bob")
+		f.editUser("bob", func(u *adminv1.User) { u.Spec = memberOf("dev") })
+		f.wait(time.Second)
+		f.ask("as-root", "bob")
+		f.expectPhase("as-root", adminv1.RequestEnded, refused)
+		f.wait(time.Hour / 2)
+		f.expectPhase("as-sre", adminv1.RequestWaiting, "by bob")
+
+		// His request is over by the time that the controller sees the approval.
+		f.stop()
+		f.ask("unseen", "bob")
+		f.decide("root", adminv1.End)
+		f.start()
+		f.wait(time.Minute)
+		f.expectPhase("unseen", adminv1.RequestEnded, refused)
+
+		// Now only a binding made by hand can have let it in.
+		f.ask("by-hand", "bob")
+		f.expectPhase("by-hand", adminv1.RequestWaiting, "by bob")
 	})
 }

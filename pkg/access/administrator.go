@@ -185,6 +185,15 @@ func (a *Administrators) reaches(object named, namespace string, found *administ
 // Makes reports whether the target makes its holder an administrator.
 func (a *Administrators) Makes(target Target) bool { return a != nil && a.next(target) != nil }
 
+// Binds reports whether the target gives "bind" cluster-wide, by which the admission policy knows an administrator.
+func (a *Administrators) Binds(target Target) bool {
+	if a == nil || target.Namespace != "" {
+		return false
+	}
+	powers := a.powers[target.Definition()]
+	return powers != nil && powers.clusterWide&(1<<slices.IndexFunc(ways, func(w way) bool { return w.can == bindAnyRole })) != 0
+}
+
 // Knows reports whether Makes is right about the target, given the rules that its role has now.
 func (a *Administrators) Knows(target Target, rules []rbacv1.PolicyRule) bool {
 	_, leads := a.placeOf(target.Namespace)

@@ -61,8 +61,9 @@ type way struct {
 }
 
 const (
-	everything = "do everything"
-	write      = "create update patch"
+	everything  = "do everything"
+	bindAnyRole = "bind any role"
+	write       = "create update patch"
 )
 
 var (
@@ -80,7 +81,7 @@ var ways = []way{
 	{can: "impersonate ServiceAccounts", permission: impersonateAccounts, where: anywhere},
 	{can: "read Secrets", permission: readSecrets, where: anywhere},
 	{can: "write Secrets", permission: may(write, "", "secrets"), where: anywhere},
-	{can: "bind any role", permission: may("bind", rbacv1.GroupName, "roles clusterroles"), where: anywhere},
+	{can: bindAnyRole, permission: may("bind", rbacv1.GroupName, "roles clusterroles"), where: anywhere},
 	{can: "widen roles", permission: may("escalate", rbacv1.GroupName, "roles clusterroles"), where: anywhere, anyName: true},
 
 	// Whoever may change one workload can make it run as any ServiceAccount of its namespace.

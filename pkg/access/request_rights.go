@@ -53,6 +53,19 @@ func IsBot(user *adminv1.User) bool {
 	return user.Spec.KubeconfigSecret != nil || HasWorkloadIdentity(user)
 }
 
+// IsClusterAdmin reports whether the claim is to cluster-admin, cluster-wide.
+func (c Claim) IsClusterAdmin() bool {
+	return c.Grant.ClusterWide && c.Grant.ClusterRole == adminGrant.ClusterRole
+}
+
+// MayApprove reports whether a User could approve for a Group without any access that it asked for. It knows of no
+// binding made by hand.
+func (p Policy) MayApprove(user *adminv1.User, group string, now time.Time) bool {
+	return slices.ContainsFunc(p.UserClaims(user, now), func(c Claim) bool {
+		return c.Request == nil && (c.IsClusterAdmin() || c.About == group && c.Grant.Name == adminv1.VerbApprove)
+	})
+}
+
 // MayAskFor returns the Groups that a User may ask for, by name.
 func (p Policy) MayAskFor(user *adminv1.User, now time.Time) []*adminv1.Group {
 	var groups []*adminv1.Group

@@ -61,6 +61,8 @@ func TestTheServerRefusesAForgery(t *testing.T) {
 	alice.cannotCreate(alice.decisionOn(id, adminv1.Approve), "not an approver")
 	alice.cannotCreate(alice.decisionOn(id, adminv1.End), "not an approver")
 	bob.cannotCreate(with(bob.decisionOn(id, adminv1.Deny), func(d decision) { d.OwnerReferences = owner }), "no owner and no finalizer")
+	bob.cannotCreate(with(bob.decisionOn(id, adminv1.Deny), func(d decision) { d.Finalizers = []string{"example.com/keep"} }), "no owner and no finalizer")
+	m.admin.cannotCreate(with(m.admin.decisionOn(id, adminv1.Deny), func(d decision) { d.Namespace = "forge" }), "only in the directory")
 	bob.cannotCreate(with(bob.decisionOn(id, adminv1.Deny), func(d decision) { d.Labels = nil }), "needs the label")
 	cat.keepsAccess(false)
 	bob.create(bob.decisionOn(id, adminv1.Approve))
@@ -147,6 +149,13 @@ func TestOnlyBindMakesAGroupRequestable(t *testing.T) {
 	editor := m.hire("editor", adminv1.UserSpec{Grants: []adminv1.Grant{harness.Grant("roster-editor", dir)}})
 	patch := func(body string) error {
 		return editor.kubectl(nil, "patch", "rgroup", "-n", dir, "edit", "--type=merge", "-p", body)
+	}
+	for rules, refusal := range map[string]string{
+		`{"approvals":4}`:                 "less than or equal to 3",
+		`{"maxDurationSeconds":31536001}`: "less than or equal to 31536000",
+		`{"maxDurationSeconds":null}`:     "maxDurationSeconds: Required",
+	} {
+		contains(t, fmt.Sprint(m.admin.kubectl(nil, "patch", "rgroup", "-n", dir, "edit", "--type=merge", "-p", `{"spec":{"requests":`+rules+`}}`)), refusal)
 	}
 	id := m.alice.active()
 	contains(t, fmt.Sprint(patch(`{"spec":{"requests":{"approvals":0}}}`)), `spec.requests needs the verb "bind"`)

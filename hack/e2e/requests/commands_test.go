@@ -10,6 +10,7 @@ import (
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	asking "github.com/kuberoster/roster/pkg/identity/request"
 )
 
 func TestOnCall(t *testing.T) {
@@ -114,6 +115,25 @@ func TestTwoApprovalsAndTheClock(t *testing.T) {
 	}
 }
 
+// An approver may look at the prompt for minutes.
+func TestADecisionTakesInThoseMadeMeanwhile(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, shared, "slow", 2)
+	desk, err := asking.Connect(t.Context(), m.bob.kube, m.bob.client, dir, time.Now)
+	harness.Must(t, err)
+	approveAfter := func(command string) (*asking.Entry, error) {
+		e, err := desk.Get(t.Context(), m.alice.ask())
+		harness.Must(t, err)
+		m.cat.run(command, e.Name)
+		return desk.Decide(t.Context(), e, adminv1.Approve, "")
+	}
+	_, err = approveAfter("deny")
+	contains(t, fmt.Sprint(err), "gave no access: denied by "+m.cat.name)
+	e, err := approveAfter("approve")
+	harness.Must(t, err)
+	contains(t, e.Outcome(), "approved by "+m.cat.name+" and "+m.bob.name)
+}
+
 func TestATeamLeadAddsAColleague(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, shared, "lead", 1)
@@ -144,7 +164,25 @@ func TestOnlyAdministratorsApproveWhereNobodyIsNamed(t *testing.T) {
 	next := m.alice.ask()
 	m.alice.cannotCreate(m.alice.decisionOn(next, adminv1.Approve), "nobody approves or denies their own")
 	m.alice.create(with(m.alice.decisionOn(next, adminv1.Approve), func(d *adminv1.AccessDecision) { d.Spec.User = "other" }))
+
+	// Nor anybody else's: access that was asked for gives no say.
+	other, noSay := m.cat.ask(), "request "+id+" makes you an administrator, but gives you no say"
+	m.alice.refused("approve "+other, noSay)
+	m.alice.refused("request root --for 1h --reason x --user "+m.cat.name, noSay)
+	m.alice.create(m.alice.decisionOn(other, adminv1.Approve))
+	for _, byHand := range []string{other, m.alice.create(m.alice.requestFor(m.cat))} {
+		m.waitPhase(byHand, adminv1.RequestEnded, "an administrator only by request")
+	}
+	m.cat.keepsAccess(false)
+
+	// An administrator in her own right keeps her say.
+	m.PatchUser(t, dir, m.alice.name, `{"spec":{"isAdmin":true}}`)
+	m.WaitReady(t, dir, m.alice.name)
+	m.alice.run("end " + m.alice.ask("--user", m.cat.name, "--wait"))
+	m.PatchUser(t, dir, m.alice.name, `{"spec":{"isAdmin":false}}`)
+
 	m.admin.run("end " + id)
+	m.alice.waitAccess(false)
 	m.alice.keepsAccess(false)
 	m.waitPhase(next, adminv1.RequestWaiting)
 }

@@ -1,15 +1,11 @@
 package requests
 
 import (
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
-	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/session"
 )
 
@@ -38,21 +34,10 @@ func (c *Controller) SecretChanged(before, after *corev1.Secret) {
 	}
 }
 
-// approvedByBot reports whether an approval may have been written with a former bot's token. One by a User who is
-// still a bot got past the admission policy as an administrator's, and counts.
-func (p *pass) approvedByBot() bool {
-	return slices.ContainsFunc(p.state.Approvals, func(approval metav1.Object) bool {
-		author := p.Spec.Author
-		if decision, ok := approval.(*adminv1.AccessDecision); ok {
-			author = decision.Spec.Author
-		}
-		name := access.Person(author, p.Namespace)
-		if user := p.caches.User(cache.NewObjectName(p.Namespace, name)); name == author || user != nil && access.IsBot(user) {
-			return false
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		sessions, at := p.bots[name], approval.GetCreationTimestamp().Time
-		return !at.Before(sessions.from) && (sessions.live > 0 || at.Before(sessions.until))
-	})
+// botTokenWorked reports whether a program may have held a working token of the User at that time.
+func (c *Controller) botTokenWorked(user string, at time.Time) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sessions := c.bots[user]
+	return !at.Before(sessions.from) && (sessions.live > 0 || at.Before(sessions.until))
 }

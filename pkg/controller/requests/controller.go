@@ -73,6 +73,10 @@ type memory struct {
 	// admitted is set once the caches are known to be no older than the request. From then on, an obstacle in
 	// any version of its User or Group is real, and ends it.
 	admitted bool
+	// accepted are the authors whose approval has been judged, and counts.
+	accepted []string
+	// superseded is the resourceVersion of a cached request that the loop has since written to.
+	superseded string
 	// recorded is set once the loop's own decision is stored.
 	recorded bool
 	// announced is the status that the log and the chat last heard of.

@@ -61,7 +61,9 @@ func (p *pass) report(ctx context.Context) error {
 	}
 	// The status subresource takes nothing else from the object, but it does validate spec.
 	update := &adminv1.AccessRequest{ObjectMeta: metav1.ObjectMeta{Name: p.Name, UID: p.UID, ResourceVersion: p.ResourceVersion}, Spec: p.Spec, Status: status}
-	if _, err := p.client.AccessRequests(p.Namespace).UpdateStatus(ctx, update, metav1.UpdateOptions{}); err != nil {
+	if err := p.write(func() (*adminv1.AccessRequest, error) {
+		return p.client.AccessRequests(p.Namespace).UpdateStatus(ctx, update, metav1.UpdateOptions{})
+	}); err != nil {
 		return fmt.Errorf("writing the status of request %s: %w", p.Name, err)
 	}
 	return nil
@@ -112,8 +114,13 @@ func (p *pass) announce(ctx context.Context, e *request.Entry, status adminv1.Ac
 		if status.MakesAdministrator {
 			text += ", which makes an administrator"
 		}
+		// A sender's flood pushes their older messages out, so break-glass for each Group is a sender of its own.
+		sender := p.Spec.Author
+		if p.BreakGlass() {
+			sender += " takes " + p.Spec.Group
+		}
 		// People's text goes last, where it cannot pass for Roster's.
-		p.Post(notify.Message{Sender: p.Spec.Author, Text: text + ". Reason: " + p.Spec.Reason, Path: "/requests/" + p.Name})
+		p.Post(notify.Message{Sender: sender, Text: text + ". Reason: " + p.Spec.Reason, Path: "/requests/" + p.Name})
 	}
 	// One that the controller turned down at first sight needs nobody's attention.
 	if genuine := status.Phase.Open() || p.Verified(); was.Phase == "" && genuine {

@@ -80,10 +80,7 @@ func (p *pass) unjudged() string {
 	if p.CreationTimestamp.Time.Before(p.judgedSince(p.view, p.Spec.Group)) {
 		return request.PolicyChanged
 	}
-	if p.approvedByBot() {
-		return "an approver was a bot until a moment ago"
-	}
-	return ""
+	return p.wrongApprover()
 }
 
 func (c *Controller) role(verb, group string) *rbacv1.Role {

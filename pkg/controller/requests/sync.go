@@ -58,6 +58,10 @@ func (c *Controller) sync(ctx context.Context, k key) error {
 	if ranOut && !marked {
 		c.caches.SetEnding(r.UID, "its time was up, and then the clock went back")
 	}
+	// Only the label was stored, say, before a restart. Member clusters confirm an end by its decision.
+	if marked && p.state.Phase == adminv1.RequestEnded && p.state.EndedBy == nil && !r.Status.Phase.Final() {
+		c.caches.SetEnding(r.UID, "it was labelled as over, and the reason is not known")
+	}
 	switch reason := c.caches.Ending(r.UID); {
 	case reason != "" && p.state.EndedBy == nil && !ranOut && !p.recorded:
 		// The label alone makes the end final, so it does not depend on the decision.
@@ -177,10 +181,25 @@ func (p *pass) label(ctx context.Context, key, value string) error {
 		return nil
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q}}}`, p.ResourceVersion, key, value)
-	if _, err := p.client.AccessRequests(p.Namespace).Patch(ctx, p.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+	if err := p.write(func() (*adminv1.AccessRequest, error) {
+		return p.client.AccessRequests(p.Namespace).Patch(ctx, p.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	}); err != nil {
 		return fmt.Errorf("labelling request %s: %w", p.Name, err)
 	}
 	return nil
+}
+
+// write changes the request, unless the cache has yet to show the loop's last write. Another could only conflict,
+// and that write's event brings the request back.
+func (p *pass) write(send func() (*adminv1.AccessRequest, error)) error {
+	if p.superseded == p.ResourceVersion {
+		return nil
+	}
+	stored, err := send()
+	if err == nil && stored.ResourceVersion != p.ResourceVersion {
+		p.superseded = p.ResourceVersion
+	}
+	return err
 }
 
 func (p *pass) deleteIfOld(ctx context.Context) error {

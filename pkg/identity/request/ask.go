@@ -121,7 +121,7 @@ func (d *Desk) requestable(ctx context.Context, name string, own bool) (*adminv1
 	case own && !slices.Contains(mine, name):
 		return nil, refuse("you may not ask for %s; you may ask for %s", name, strings.Join(mine, ", "))
 	case !own && !d.mayApprove(name):
-		return nil, refuse("only an approver of %s may ask for someone else", name)
+		return nil, d.notApprover("only an approver of %s may ask for someone else", name)
 	}
 	groups, err := d.groups(ctx, []string{name})
 	if err != nil {

@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func (d *Desk) Check(e *Entry, verdict adminv1.Verdict) error {
 	case own && verdict == adminv1.Deny:
 		return refuse("request %s is for you; end it to take it back", e.Name)
 	case !own && !d.mayApprove(e.Spec.Group):
-		return refuse("you are not an approver of %s", e.Spec.Group)
+		return d.notApprover("you are not an approver of %s", e.Spec.Group)
 	case !e.State.Phase.Open():
 		return refuse("request %s is over (%s), and an end is final", e.Name, strings.ToLower(string(e.State.Phase)))
 	case verdict == adminv1.Approve && slices.Contains(e.State.Approvers, access.Person(d.username, d.directory)):
@@ -53,21 +54,25 @@ func (d *Desk) Decide(ctx context.Context, e *Entry, verdict adminv1.Verdict, re
 		return nil, err
 	}
 	decision := NewDecision(e.AccessRequest, d.username, verdict, reason)
-	var stored *adminv1.AccessDecision
-	if err := d.create("decisions", 1000, func(name string) (err error) {
+	if err := d.create("decisions", 1000, func(name string) error {
 		decision.Name = name
-		stored, err = d.admin.AccessDecisions(d.directory).Create(ctx, decision, metav1.CreateOptions{})
+		_, err := d.admin.AccessDecisions(d.directory).Create(ctx, decision, metav1.CreateOptions{})
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	e = d.entry(access.Request{AccessRequest: e.AccessRequest, Decisions: append(slices.Clone(e.Decisions), stored)})
-	if e.State.Phase != adminv1.RequestApproved {
+	// Others may have decided while the caller was reading.
+	if e, err = d.complete(ctx, e.AccessRequest); err != nil {
+		return nil, fmt.Errorf("your decision is stored, but its result is not known: %w", err)
+	}
+	if verdict != adminv1.Approve {
 		return e, nil
 	}
-	e, err = d.Await(ctx, e, firstAnswer, func(status *adminv1.AccessRequestStatus) bool {
-		return status.Phase == adminv1.RequestActive || status.Phase.Final()
-	})
+	if !e.State.Start.IsZero() {
+		e, err = d.Await(ctx, e, firstAnswer, func(status *adminv1.AccessRequestStatus) bool {
+			return status.Phase == adminv1.RequestActive || status.Phase.Final()
+		})
+	}
 	if err == nil && e.State.EndedBy != nil && !e.Verified() {
 		return nil, refuse("request %s gave no access: %s", e.Name, e.Outcome())
 	}

@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -41,8 +42,10 @@ type Desk struct {
 	username  string
 	uid       types.UID
 	// rights has, for each of access.RightVerbs, the names of the Groups on which the caller has it.
-	rights        map[string][]string
-	administrator bool
+	rights map[string][]string
+	// administrator is false for one who is an administrator only by request. askedAdministrator is then its ID.
+	administrator      bool
+	askedAdministrator string
 }
 
 // Connect finds out who the caller is, and what they may ask for and approve. directory is a guess, since most
@@ -59,7 +62,10 @@ func Connect(ctx context.Context, kube kubernetes.Interface, admin adminclient.A
 	if subject := access.SubjectOf(rbacv1.Subject{Kind: rbacv1.UserKind, Name: who.Username}, ""); subject.Kind == rbacv1.ServiceAccountKind {
 		group.Go(func() error { return d.findRights(ctx, subject.Namespace, subject.Name) })
 	}
-	if err := group.Wait(); err != nil {
+	if err = group.Wait(); err == nil && d.administrator && d.User != "" {
+		err = d.discountRequests(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("asking what you may do: %w", err)
 	}
 	return d, nil
@@ -71,6 +77,31 @@ func (d *Desk) findAdministrator(ctx context.Context) error {
 		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: bind}}, metav1.CreateOptions{})
 	d.administrator = err == nil && review.Status.Allowed
 	return err
+}
+
+// discountRequests finds out whether the caller is an administrator only by request. The API server would take such
+// a one's approval, and the controller would then end the request.
+func (d *Desk) discountRequests(ctx context.Context) error {
+	held, err := list(ctx, d.admin, d.directory, func(r *adminv1.AccessRequest) bool {
+		return r.Spec.User == d.User && r.Status.MakesAdministrator && access.Request{AccessRequest: r}.Verified()
+	})
+	if apierrors.IsForbidden(err) {
+		return nil // Whoever holds a request may list them.
+	}
+	if err != nil || len(held) == 0 {
+		return err
+	}
+	user, userErr := d.admin.Users(d.directory).Get(ctx, d.User, metav1.GetOptions{})
+	groups, groupsErr := d.admin.Groups(d.directory).List(ctx, metav1.ListOptions{})
+	switch err := errors.Join(userErr, groupsErr); {
+	case apierrors.IsForbidden(err): // So the caller is not cluster-admin.
+	case err != nil:
+		return err
+	case slices.ContainsFunc(access.Policy{Cluster: access.NewSnapshot(groups.Items, nil, nil, nil)}.UserClaims(user, d.now()), access.Claim.IsClusterAdmin):
+		return nil
+	}
+	d.administrator, d.askedAdministrator = false, held[0].Name
+	return nil
 }
 
 func (d *Desk) findRights(ctx context.Context, namespace, name string) error {
@@ -97,6 +128,14 @@ func (d *Desk) TakesPart() bool { return d.administrator || len(d.rights) > 0 }
 
 func (d *Desk) mayApprove(group string) bool {
 	return d.administrator || slices.Contains(d.rights[adminv1.VerbApprove], group)
+}
+
+// notApprover refuses someone for whom mayApprove is false. An administrator would wonder why.
+func (d *Desk) notApprover(format, group string) error {
+	if d.askedAdministrator != "" {
+		return refuse(format+"; request %s makes you an administrator, but gives you no say over other requests", group, d.askedAdministrator)
+	}
+	return refuse(format, group)
 }
 
 // Askable returns the Groups that the caller may ask for, by name.

@@ -47,9 +47,7 @@ func (l *Login) policy(ctx context.Context, now time.Time) (access.Policy, error
 func (l *Login) TakesPartInRequests(ctx context.Context) bool {
 	groups, _ := l.directoryGroups(ctx) // Only a link is at stake.
 	claims := access.Policy{Cluster: access.NewSnapshot(groups, nil, nil, nil)}.UserClaims(l.user, time.Now())
-	if request.AnyTakes(groups...) && slices.ContainsFunc(claims, func(c access.Claim) bool {
-		return c.Grant.ClusterWide && c.Grant.ClusterRole == access.AdminGrant().ClusterRole
-	}) {
+	if request.AnyTakes(groups...) && slices.ContainsFunc(claims, access.Claim.IsClusterAdmin) {
 		return true
 	}
 	return slices.ContainsFunc(groups, func(group adminv1.Group) bool {

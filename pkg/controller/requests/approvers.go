@@ -1,0 +1,59 @@
+package requests
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kuberoster/roster/pkg/access"
+	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/caches"
+)
+
+// wrongApprover returns why one of the approvals must not count although the admission policy let it in, or "".
+// It judges each only once, since what becomes of its author later makes no difference.
+func (p *pass) wrongApprover() string {
+	for _, approval := range p.state.Approvals {
+		author := p.authorOf(approval)
+		name, at := access.Person(author, p.Namespace), approval.GetCreationTimestamp().Time
+		if name == author || slices.Contains(p.accepted, author) {
+			continue
+		}
+		user := p.caches.User(cache.NewObjectName(p.Namespace, name))
+		// The approval of a User who is still a bot got past the admission policy as an administrator's.
+		if (user == nil || !access.IsBot(user)) && p.botTokenWorked(name, at) {
+			return "an approver was a bot until a moment ago"
+		}
+		if (user == nil || !p.view.Policy.MayApprove(user, p.Spec.Group, p.now)) && p.administratorByRequest(name, at) {
+			return "an approver was an administrator only by request"
+		}
+		p.accepted = append(p.accepted, author)
+	}
+	return ""
+}
+
+func (p *pass) authorOf(approval metav1.Object) string {
+	if decision, ok := approval.(*adminv1.AccessDecision); ok {
+		return decision.Spec.Author
+	}
+	return p.Spec.Author
+}
+
+// administratorByRequest reports whether a request gave the User "bind" at that time. The API server cannot tell
+// such an administrator from any other. The request may be over by now, and those have no index by holder. Ordinary
+// approvers never cost this search.
+func (p *pass) administratorByRequest(user string, at time.Time) bool {
+	policy := p.view.Policy
+	return slices.ContainsFunc(caches.List(p.caches.Requests), func(stored *adminv1.AccessRequest) bool {
+		r := access.Request{AccessRequest: stored}
+		if r.Spec.User != user || !r.Verified() {
+			return false
+		}
+		r.Decisions = p.caches.Request(r.UID).Decisions
+		state, group := r.State(p.now), p.view.Group(r.Namespace, r.Spec.Group)
+		return group != nil && !at.Before(state.Start) && !at.After(state.End) &&
+			slices.ContainsFunc(policy.ResolveGroup(group, at).Entitlements, func(e access.Entitlement) bool { return policy.Administrators.Binds(e.Target) })
+	})
+}
