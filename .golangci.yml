@@ -31,6 +31,13 @@ linters:
           deny:
           - {pkg: k8s.io/client-go/informers, desc: only the controller watches}
           - {pkg: github.com/kuberoster/roster/pkg/generated/informers, desc: only the controller watches}
+        shortcut:
+          files: ["**/pkg/cli/login/cache/**", "**/pkg/cli/login/shortcut/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/kuberoster/roster/pkg/cli/login/cache]
+          deny:
+          - {pkg: k8s.io, desc: a cached token is printed before the libraries start}
+          - {pkg: github.com/kuberoster/roster/pkg, desc: a cached token is printed before the libraries start}
         policy:
           files: ["**/pkg/access/**", "!$test"]
           list-mode: lax

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
@@ -20,6 +21,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
+	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/session"
@@ -47,7 +49,9 @@ func report(b *testing.B, times []time.Duration) {
 	b.ReportMetric(milliseconds(times[len(times)-1]), "worst-ms")
 }
 
-// BenchmarkCachedToken is the whole process that kubectl starts for each command. The aim is 30 ms.
+var kubelogin = flag.String("kubelogin", "", "path of int128/kubelogin, for BenchmarkCachedToken to compare with")
+
+// BenchmarkCachedToken is the whole process that kubectl starts for each command.
 func BenchmarkCachedToken(b *testing.B) {
 	r, p, laptop := startReplica(b), newPerson(b, uniqueName()), newLaptop(b)
 	p.enrol(r)
@@ -55,11 +59,50 @@ func BenchmarkCachedToken(b *testing.B) {
 	laptop.run("", true, "ExecCredential", "roster", "token")
 	plugin, err := pluginPath()
 	must(b, err)
-	timeEach(b, func() {
-		cmd := exec.Command(plugin, "token", "--url="+r.url, "--username="+p.name, "--certificate-authority="+certFile())
-		cmd.Env = []string{"HOME=" + laptop.home}
-		must(b, cmd.Run())
+	lines := map[string][]string{"roster": {plugin, "token", "--url=" + r.url, "--username=" + p.name, "--certificate-authority=" + certFile()}}
+	if *kubelogin != "" {
+		lines["kubelogin"] = laptop.kubelogIn(r)
+	}
+	times := harness.Times{}
+	for b.Loop() {
+		// Each kubectl is a new process. The same one asking again would mean that its token was refused.
+		laptop.cache(r, p).AskedAgain(0)
+		for name, line := range lines {
+			times.Time(name, func() { must(b, laptop.credentialPlugin(line).Run()) })
+		}
+	}
+	times.Report(b)
+}
+
+func (l *laptop) credentialPlugin(line []string) *exec.Cmd {
+	cmd := exec.CommandContext(l.t.Context(), line[0], line[1:]...)
+	cmd.Env = []string{"HOME=" + l.home, `KUBERNETES_EXEC_INFO={"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1","spec":{}}`}
+	return cmd
+}
+
+// kubelogIn fills kubelogin's cache from a stand-in provider, and returns its command line.
+func (l *laptop) kubelogIn(r *replica) []string {
+	address, err := controlplane.ReserveAddress()
+	must(l.t, err)
+	line := []string{
+		*kubelogin, "get-token", "--oidc-issuer-url=" + startIssuer(l.t).url, "--oidc-client-id=" + clientID, "--oidc-client-secret=" + clientSecret,
+		"--oidc-pkce-method=S256", "--certificate-authority=" + certFile(), "--skip-open-browser", "--listen-address=" + address,
+	}
+	cmd := l.credentialPlugin(line)
+	must(l.t, cmd.Start())
+	browser := &http.Client{Transport: r.http.Transport, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
+		next.URL.RawQuery += "&as=" + url.QueryEscape(`{"sub":"alice"}`)
+		return nil
+	}}
+	harness.Eventually(l.t, func() error {
+		response, err := browser.Get("http://" + address)
+		if err == nil {
+			err = response.Body.Close()
+		}
+		return err
 	})
+	must(l.t, cmd.Wait())
+	return line
 }
 
 var benchUsers = flag.Int("users", 10000, "how many Users BenchmarkPages makes")

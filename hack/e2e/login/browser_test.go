@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/kuberoster/roster/hack/harness"
-	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 )
 
 // withBrowser gives the laptop a browser that only notes what it is asked to open.
@@ -106,6 +106,6 @@ func (w *world) pastedCode(t *testing.T) {
 	server.run("", true, "your namespace is remote", "auth", "whoami")
 	server.run("", true, "No resources found in remote", "get", "pods")
 
-	must(t, server.cache(&replica{url: w.url}, p).Update(t.Context(), func(entry *client.Entry) error { *entry = client.Entry{}; return nil }))
+	must(t, server.cache(&replica{url: w.url}, p).Update(t.Context(), func(entry *cache.Entry) error { *entry = cache.Entry{}; return nil }))
 	server.failsAtOnce(" --browser")
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 )
 
 // laptop is a person's machine: a home folder, kubectl and the plugin, and no credential.
@@ -58,14 +58,14 @@ func (l *laptop) failsAtOnce(text string) {
 	}
 }
 
-func (l *laptop) cache(r *replica, p *person) client.Cache {
+func (l *laptop) cache(r *replica, p *person) cache.Cache {
 	l.t.Helper()
-	cache, err := client.OpenCache(filepath.Join(l.home, ".kube", "cache", "roster"), r.url, p.name)
+	file, err := cache.Open(filepath.Join(l.home, ".kube", "cache", "roster"), r.url, p.name)
 	must(l.t, err)
-	return cache
+	return file
 }
 
-func (l *laptop) entry(r *replica, p *person) client.Entry {
+func (l *laptop) entry(r *replica, p *person) cache.Entry {
 	l.t.Helper()
 	entry, err := l.cache(r, p).Read()
 	must(l.t, err)
@@ -75,7 +75,7 @@ func (l *laptop) entry(r *replica, p *person) client.Entry {
 // ageToken stands in for a quarter of an hour passing.
 func (l *laptop) ageToken(r *replica, p *person) {
 	l.t.Helper()
-	must(l.t, l.cache(r, p).Update(l.t.Context(), func(entry *client.Entry) error {
+	must(l.t, l.cache(r, p).Update(l.t.Context(), func(entry *cache.Entry) error {
 		entry.TokenExpires = entry.TokenExpires.Add(-15 * time.Minute)
 		return nil
 	}))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
-	"github.com/kuberoster/roster/pkg/cli/login/client"
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
@@ -147,7 +147,7 @@ func TestRevokedWhileATokenIsCached(t *testing.T) {
 	laptop.failsAtOnce("your session has ended; run: kubectl roster login")
 
 	// Logging in drops a dead token that nothing has noticed yet.
-	must(t, laptop.cache(r, p).Update(t.Context(), func(entry *client.Entry) error {
+	must(t, laptop.cache(r, p).Update(t.Context(), func(entry *cache.Entry) error {
 		*entry = cached
 		return nil
 	}))

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 	"github.com/kuberoster/roster/pkg/cli/login/client"
 	"github.com/kuberoster/roster/pkg/identity/invite"
 )
@@ -42,13 +41,12 @@ func (f *profileFlags) profile(env *cli.Env) (client.Profile, error) {
 	if err != nil {
 		return client.Profile{}, cli.Usagef("%w", err)
 	}
-	home, err := os.UserHomeDir()
+	dir, err := cache.Dir()
 	if err != nil {
-		return client.Profile{}, fmt.Errorf("finding the session cache: %w", err)
+		return client.Profile{}, err
 	}
-	// Not kubectl's --cache-dir, which holds nothing secret and so may be shared.
 	return client.Profile{
-		URL: serviceURL, User: f.user, Member: f.member, CAFile: f.caFile, CacheDir: filepath.Join(home, ".kube", "cache", "roster"), Now: env.Now,
+		URL: serviceURL, User: f.user, Member: f.member, CAFile: f.caFile, CacheDir: dir, Now: env.Now,
 		Browser: f.browser || f.paste, Paste: f.paste, IDTokenFile: f.idTokenFile,
 	}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 	"github.com/kuberoster/roster/pkg/cli/login/client"
 )
 
@@ -45,7 +46,7 @@ func TestAMembersStoredTokenLoads(t *testing.T) {
 	must(t, os.CopyFS(profile.CacheDir, os.DirFS("client/testdata")))
 	must(t, os.CopyFS(profile.CacheDir, os.DirFS("testdata/cache")))
 	have, err := profile.Cached()
-	want := client.Entry{Ticket: "examplesessn.EXAMPLEEXAMPLEEXAMPLE23456", Token: "example-member-token", TokenExpires: now.Add(15 * time.Minute)}
+	want := cache.Entry{Ticket: "examplesessn.EXAMPLEEXAMPLEEXAMPLE23456", Token: "example-member-token", TokenExpires: now.Add(15 * time.Minute)}
 	if err != nil || have != want {
 		t.Fatalf("have %+v, %v", have, err)
 	}

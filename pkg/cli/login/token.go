@@ -8,11 +8,11 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
 	"github.com/kuberoster/roster/pkg/cli"
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 	"github.com/kuberoster/roster/pkg/cli/login/client"
 )
 
@@ -43,10 +43,7 @@ func tokenCommand(env *cli.Env) *cobra.Command {
 			if err != nil {
 				return explain(profile, err)
 			}
-			return json.NewEncoder(env.Out).Encode(clientauthv1.ExecCredential{
-				TypeMeta: metav1.TypeMeta{APIVersion: clientauthv1.SchemeGroupVersion.String(), Kind: "ExecCredential"},
-				Status:   &clientauthv1.ExecCredentialStatus{Token: entry.Token, ExpirationTimestamp: &metav1.Time{Time: entry.TokenExpires}},
-			})
+			return entry.Print(env.Out)
 		},
 	}
 	flags.addWithURL(cmd.Flags())
@@ -54,10 +51,10 @@ func tokenCommand(env *cli.Env) *cobra.Command {
 	return cmd
 }
 
-func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (client.Entry, error) {
-	cache, err := profile.Cache()
+func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (cache.Entry, error) {
+	file, err := profile.Cache()
 	if err != nil {
-		return client.Entry{}, err
+		return cache.Entry{}, err
 	}
 	profile.Renewed = func(ctx context.Context, service *client.Client, ticket string, hub bool) {
 		catchUp(ctx, ask.env, profile.Login(), service, ticket, hub)
@@ -65,7 +62,7 @@ func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (c
 	// Running the plugin a second time is kubectl's only sign that the API server refused a token. That
 	// request has failed by then, so troubling the person would not save it.
 	info, byKubectl := os.LookupEnv("KUBERNETES_EXEC_INFO")
-	refused, get := byKubectl && cache.AskedAgain(os.Getppid()), profile.Token
+	refused, get := byKubectl && file.AskedAgain(os.Getppid()), profile.Token
 	if refused {
 		get = profile.Recheck
 	}
@@ -94,7 +91,7 @@ func currentToken(ctx context.Context, ask *prompter, profile client.Profile) (c
 		return login.Save(ctx, service, session)
 	})
 	if err != nil {
-		return client.Entry{}, err
+		return cache.Entry{}, err
 	}
 	return profile.Token(ctx)
 }

@@ -14,6 +14,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // An administrator's kubeconfig may use it.
 
 	"github.com/kuberoster/roster/pkg/cli"
+	_ "github.com/kuberoster/roster/pkg/cli/login/shortcut" // It may answer kubectl, and exit, before main runs.
 	"github.com/kuberoster/roster/pkg/cli/root"
 )
 

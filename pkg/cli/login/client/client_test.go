@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 	"github.com/kuberoster/roster/pkg/login/logintest"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
@@ -115,16 +116,16 @@ func TestRecheck(t *testing.T) {
 	p, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(protocol.Token{Token: fmt.Sprint("token-", renewals.Add(1)), ExpiresInSeconds: 900})
 	})
-	cache, err := p.Cache()
+	file, err := p.Cache()
 	must(t, err)
-	if cache.AskedAgain(1) || cache.AskedAgain(2) || !cache.AskedAgain(2) {
+	if file.AskedAgain(1) || file.AskedAgain(2) || !file.AskedAgain(2) {
 		t.Error("only the same process asks again")
 	}
 	for i, step := range []struct {
 		age  time.Duration
 		want string
 	}{{0, "token-1"}, {-time.Hour, "token-1"}, {time.Hour, "token-2"}} {
-		must(t, os.Chtimes(cache.Path, time.Time{}, time.Now().Add(-step.age)))
+		must(t, os.Chtimes(file.Path, time.Time{}, time.Now().Add(-step.age)))
 		if entry, err := p.Recheck(t.Context()); err != nil || entry.Token != step.want {
 			t.Errorf("step %d: have %q, %v; want %q", i, entry.Token, err, step.want)
 		}
@@ -182,7 +183,7 @@ func TestStoredFormat(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("testdata")))
 	entry, err := Profile{URL: "https://login.example.com", User: "alice", CacheDir: dir}.after(0).Token(t.Context())
-	if want := (Entry{"examplesessn.EXAMPLEEXAMPLEEXAMPLE23456", "example-token", start.Add(15 * time.Minute)}); err != nil || entry != want {
+	if want := (cache.Entry{Ticket: "examplesessn.EXAMPLEEXAMPLEEXAMPLE23456", Token: "example-token", TokenExpires: start.Add(15 * time.Minute)}); err != nil || entry != want {
 		t.Errorf("have %+v, %v", entry, err)
 	}
 }
@@ -190,15 +191,15 @@ func TestStoredFormat(t *testing.T) {
 func FuzzCache(f *testing.F) {
 	f.Add([]byte(`{"ticket":"a.b","token":"t","tokenExpiresAt":"2030-01-01T09:15:00Z"}`))
 	f.Add([]byte(`{"ticket":"a.b","tok`))
-	cache, err := OpenCache(f.TempDir(), "https://login.example.com", "alice")
+	file, err := cache.Open(f.TempDir(), "https://login.example.com", "alice")
 	must(f, err)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		must(t, os.WriteFile(cache.Path, data, 0o600))
-		must(t, cache.Update(t.Context(), func(entry *Entry) error {
-			*entry = Entry{Ticket: "new"}
+		must(t, os.WriteFile(file.Path, data, 0o600))
+		must(t, file.Update(t.Context(), func(entry *cache.Entry) error {
+			*entry = cache.Entry{Ticket: "new"}
 			return nil
 		}))
-		if entry, err := cache.Read(); err != nil || entry != (Entry{Ticket: "new"}) {
+		if entry, err := file.Read(); err != nil || entry != (cache.Entry{Ticket: "new"}) {
 			t.Errorf("a login did not repair the cache: %+v, %v", entry, err)
 		}
 	})

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kuberoster/roster/pkg/cli/login/cache"
 	"github.com/kuberoster/roster/pkg/login/protocol"
 )
 
 const (
-	// renewMargin leaves a command that has just been given a token the time to use it.
-	renewMargin = 2 * time.Minute
 	// renewTimeout includes the wait for the lock, so that parallel runs do not time out one after another.
 	renewTimeout = 15 * time.Second
 	// earlyTimeout is for a renewal while the old token still works. If it runs out, the next runs do not
@@ -50,36 +49,33 @@ type Profile struct {
 func (p Profile) Client() (*Client, error) { return New(p.URL, p.CAFile) }
 
 // Cache returns the profile's cache.
-func (p Profile) Cache() (Cache, error) {
-	cache, err := OpenCache(p.CacheDir, p.URL, p.User)
-	if p.Member != "" {
-		cache.Path += memberInfix + p.Member + ".json"
-	}
-	return cache, err
+func (p Profile) Cache() (cache.Cache, error) {
+	login, err := cache.Open(p.CacheDir, p.URL, p.User)
+	return login.Member(p.Member), err
 }
 
 // update erases a session that the service says has ended.
-func (p Profile) update(ctx context.Context, change func(*Entry) error) error {
-	cache, err := p.Cache()
+func (p Profile) update(ctx context.Context, change func(*cache.Entry) error) error {
+	file, err := p.Cache()
 	if err != nil {
 		return err
 	}
-	return cache.Update(ctx, func(entry *Entry) error {
+	return file.Update(ctx, func(entry *cache.Entry) error {
 		err := change(entry)
 		if Is(err, protocol.Ended) {
-			*entry, err = Entry{}, ErrNoSession
+			*entry, err = cache.Entry{}, ErrNoSession
 		}
 		return err
 	})
 }
 
 // Cached returns the stored session, or ErrNoSession. It makes no request.
-func (p Profile) Cached() (Entry, error) {
-	cache, err := p.Cache()
+func (p Profile) Cached() (cache.Entry, error) {
+	file, err := p.Cache()
 	if err != nil {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
-	entry, err := cache.Read()
+	entry, err := file.Read()
 	if err == nil && entry.Ticket == "" {
 		err = ErrNoSession
 	}
@@ -87,12 +83,12 @@ func (p Profile) Cached() (Entry, error) {
 }
 
 // Token returns an entry with a token that is good, renewing it only when it is about to expire.
-func (p Profile) Token(ctx context.Context) (Entry, error) {
+func (p Profile) Token(ctx context.Context) (cache.Entry, error) {
 	if err := p.follow(ctx); err != nil {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
 	cached, err := p.Cached()
-	if err != nil || p.fresh(cached) {
+	if err != nil || cached.Fresh(p.Now()) {
 		return cached, err
 	}
 	return p.renew(ctx, cached)
@@ -100,46 +96,44 @@ func (p Profile) Token(ctx context.Context) (Entry, error) {
 
 // Recheck is Token for a caller whose token may have been refused: it asks the service, which knows
 // whether the session has ended.
-func (p Profile) Recheck(ctx context.Context) (Entry, error) {
+func (p Profile) Recheck(ctx context.Context) (cache.Entry, error) {
 	if err := p.follow(ctx); err != nil {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
-	cache, err := p.Cache()
+	file, err := p.Cache()
 	if err != nil {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
-	if cached, err := cache.Read(); err == nil && p.fresh(cached) && !writtenWithin(cache.Path, recheckInterval) {
+	if cached, err := file.Read(); err == nil && cached.Fresh(p.Now()) && !file.WrittenWithin("", recheckInterval) {
 		return p.renew(ctx, cached)
 	}
 	return p.Token(ctx)
 }
 
-func (p Profile) fresh(entry Entry) bool { return p.Now().Add(renewMargin).Before(entry.TokenExpires) }
-
 // renew replaces the old entry's token, unless another process just has.
-func (p Profile) renew(ctx context.Context, old Entry) (Entry, error) {
-	cache, err := p.Cache()
+func (p Profile) renew(ctx context.Context, old cache.Entry) (cache.Entry, error) {
+	file, err := p.Cache()
 	if err != nil {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
 	timeout := renewTimeout
 	if p.Now().Add(2 * earlyTimeout).Before(old.TokenExpires) {
-		if timeout = earlyTimeout; writtenWithin(cache.Path+markHung, retryInterval) {
+		if timeout = earlyTimeout; file.WrittenWithin(markHung, retryInterval) {
 			return old, nil
 		}
 	}
 	client, err := p.Client()
 	if err != nil {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	result := old
-	err = p.update(ctx, func(entry *Entry) error {
+	err = p.update(ctx, func(entry *cache.Entry) error {
 		if entry.Ticket == "" {
 			return ErrNoSession
 		}
-		if entry.Token == old.Token || !p.fresh(*entry) {
+		if entry.Token == old.Token || !entry.Fresh(p.Now()) {
 			asked := p.Now()
 			token, err := p.mint(ctx, client, entry.Ticket)
 			if err != nil {
@@ -156,11 +150,11 @@ func (p Profile) renew(ctx context.Context, old Entry) (Entry, error) {
 		return nil
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		cache.mark(markHung)
+		file.Mark(markHung)
 	}
 	// While the service is down, the old token serves to its end.
 	if err != nil && (errors.Is(err, ErrNoSession) || !p.Now().Before(result.TokenExpires)) {
-		return Entry{}, err
+		return cache.Entry{}, err
 	}
 	return result, nil
 }
@@ -168,20 +162,20 @@ func (p Profile) renew(ctx context.Context, old Entry) (Entry, error) {
 // SignInOnce runs signIn, which saves a session, unless another process does so first. The entry stays
 // unlocked meanwhile, so that runs which may not sign in still fail at once.
 func (p Profile) SignInOnce(ctx context.Context, signIn func() error) error {
-	cache, err := p.Cache()
+	file, err := p.Cache()
 	if err != nil {
 		return err
 	}
-	lock, err := cache.lock(ctx, ".signing-in")
+	lock, err := file.Lock(ctx, ".signing-in")
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if _, err := p.Cached(); !errors.Is(err, ErrNoSession) || writtenWithin(cache.Path+markAbandoned, abandonedInterval) {
+	if _, err := p.Cached(); !errors.Is(err, ErrNoSession) || file.WrittenWithin(markAbandoned, abandonedInterval) {
 		return err
 	}
 	if err = signIn(); err != nil && p.Browser {
-		cache.mark(markAbandoned)
+		file.Mark(markAbandoned)
 	}
 	return err
 }
@@ -189,8 +183,8 @@ func (p Profile) SignInOnce(ctx context.Context, signIn func() error) error {
 // Save stores a new session, and ends the one that it replaces.
 func (p Profile) Save(ctx context.Context, client *Client, session protocol.Session) error {
 	var replaced string
-	err := p.update(ctx, func(entry *Entry) error {
-		replaced, *entry = entry.Ticket, Entry{Ticket: session.Ticket}
+	err := p.update(ctx, func(entry *cache.Entry) error {
+		replaced, *entry = entry.Ticket, cache.Entry{Ticket: session.Ticket}
 		return nil
 	})
 	if err == nil && replaced != "" {
@@ -201,10 +195,10 @@ func (p Profile) Save(ctx context.Context, client *Client, session protocol.Sess
 
 // ChangePassword holds the lock until the new session is stored, so no renewal falls in the gap.
 func (p Profile) ChangePassword(ctx context.Context, client *Client, request protocol.PasswordChange) error {
-	return p.update(ctx, func(entry *Entry) error {
+	return p.update(ctx, func(entry *cache.Entry) error {
 		session, err := client.ChangePassword(ctx, entry.Ticket, request)
 		if err == nil {
-			*entry = Entry{Ticket: session.Ticket}
+			*entry = cache.Entry{Ticket: session.Ticket}
 		}
 		return err
 	})
@@ -213,14 +207,14 @@ func (p Profile) ChangePassword(ctx context.Context, client *Client, request pro
 // SignOut erases the session from this machine, and returns an error if it could not also be ended.
 func (p Profile) SignOut(ctx context.Context) error {
 	var ticket string
-	err := p.update(ctx, func(entry *Entry) error {
-		if ticket, *entry = entry.Ticket, (Entry{}); ticket == "" {
+	err := p.update(ctx, func(entry *cache.Entry) error {
+		if ticket, *entry = entry.Ticket, (cache.Entry{}); ticket == "" {
 			return ErrNoSession
 		}
 		return nil
 	})
-	if cache, err := p.Cache(); err == nil {
-		cache.eraseMembers()
+	if file, err := p.Cache(); err == nil {
+		file.EraseMembers()
 	}
 	if err != nil {
 		return err
