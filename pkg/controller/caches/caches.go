@@ -166,7 +166,12 @@ func add[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], trim f
 // Start runs the informers until ctx ends.
 func (c *Caches) Start(ctx context.Context) {
 	for _, informer := range c.all {
-		c.running.Go(func() { informer.RunWithContext(ctx) })
+		c.running.Go(func() {
+			if informer == c.Users {
+				c.verifier.beforeListingUsers(ctx)
+			}
+			informer.RunWithContext(ctx)
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package caches
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 
@@ -157,6 +159,8 @@ type verifier struct {
 	client metadata.Interface
 	caches *Caches
 	noted  *utilcache.Expiring
+	// older were written before the Users were first listed, and so need no note.
+	older sets.Set[input]
 	// noting lets syncs that start together share one version.
 	noting *semaphore.Weighted
 	// asked counts the Users that have needed a read since a version was last noted.
@@ -170,6 +174,22 @@ type verifier struct {
 
 func newVerifier(client metadata.Interface, c *Caches) *verifier {
 	return &verifier{client: client, caches: c, noted: utilcache.NewExpiring(), noting: semaphore.NewWeighted(1), listing: semaphore.NewWeighted(1)}
+}
+
+// beforeListingUsers waits for the few shared inputs. The Users are then newer than all of those, and a start-up
+// reads none of them twice.
+func (v *verifier) beforeListingUsers(ctx context.Context) {
+	c := v.caches
+	if cache.WaitFor(ctx, "", c.admissionPolicy.HasSyncedChecker(), c.admissionBinding.HasSyncedChecker(),
+		c.Namespaces.HasSyncedChecker(), c.Groups.HasSyncedChecker(), c.ClusterRoles.HasSyncedChecker()) {
+		v.older = sets.New(v.cachedInputs()...)
+	}
+}
+
+func (v *verifier) cachedInputs() []input {
+	c := v.caches
+	return slices.Concat(inputsOf(admissionPolicies, List(c.admissionPolicy)), inputsOf(admissionBindings, List(c.admissionBinding)),
+		inputsOf(namespaces, List(c.Namespaces)), inputsOf(groups, List(c.Groups)), inputsOf(clusterRoles, List(c.ClusterRoles)))
 }
 
 // stale returns those of shared that the server no longer has as they are, and the people who changed before
@@ -232,6 +252,9 @@ func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool)
 	defer v.noting.Release(1)
 	var fresh []input
 	for i := range shared {
+		if v.older.Has(i) {
+			continue
+		}
 		if noted, ok := v.noted.Get(i); !ok {
 			fresh = append(fresh, i)
 		} else if !reached(version, noted.(string)) {
@@ -239,10 +262,10 @@ func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool)
 		}
 	}
 	if len(fresh) == 0 {
-		return version, nil
+		return cmp.Or(version, v.caches.Users.GetStore().LastStoreSyncResourceVersion()), nil
 	}
 	// The one request also serves all that is cached so far. A later version for each would cost a read of the Users each.
-	fresh = slices.Concat(fresh, inputsOf(namespaces, List(v.caches.Namespaces)), inputsOf(groups, List(v.caches.Groups)), inputsOf(clusterRoles, List(v.caches.ClusterRoles)))
+	fresh = append(fresh, v.cachedInputs()...)
 	list, err := v.client.Resource(users).List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
 		return "", err

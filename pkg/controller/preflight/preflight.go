@@ -48,7 +48,7 @@ func Check(ctx context.Context, kube kubernetes.Interface, options Options) erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := checkCRDs(ctx, kube, options.Server); err != nil {
+	if err := checkAPIs(ctx, kube, options.Server); err != nil {
 		return err
 	}
 	if err := checkPermissions(ctx, kube, options.LeaderElect); err != nil {
@@ -57,21 +57,33 @@ func Check(ctx context.Context, kube kubernetes.Interface, options Options) erro
 	return checkInstallation(ctx, kube, options.Directory)
 }
 
-func checkCRDs(ctx context.Context, kube kubernetes.Interface, server string) error {
-	var served metav1.APIResourceList
-	err := kube.Discovery().RESTClient().Get().AbsPath("/apis", adminv1.SchemeGroupVersion.String()).Do(ctx).Into(&served)
-	switch {
-	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
-		return fmt.Errorf("%s does not accept these credentials (%w); check --kubeconfig", server, err)
-	case err != nil && !apierrors.IsNotFound(err):
-		return fmt.Errorf("cannot reach the cluster at %s (%w); check --kubeconfig and --master, or start one with make dev", server, err)
-	}
-	for _, resource := range []string{"users", "groups", "accessrequests", "accessdecisions", "memberclusters"} {
-		if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource }) {
-			return fmt.Errorf("the CRD %s.%s is not installed; %s", resource, adminv1.GroupName, install)
+func checkAPIs(ctx context.Context, kube kubernetes.Interface, server string) error {
+	client := kube.Discovery().RESTClient()
+	var admin, admissions metav1.APIResourceList
+	for path, served := range map[string]*metav1.APIResourceList{adminv1.SchemeGroupVersion.String(): &admin, admissionv1.SchemeGroupVersion.String(): &admissions} {
+		switch err := client.Get().AbsPath("/apis", path).Do(ctx).Into(served); {
+		case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
+			return fmt.Errorf("%s does not accept these credentials (%w); check --kubeconfig", server, err)
+		case err != nil && !apierrors.IsNotFound(err):
+			return fmt.Errorf("cannot reach the cluster at %s (%w); check --kubeconfig and --master, or start one with make dev", server, err)
 		}
 	}
+	if !serves(admissions, "validatingadmissionpolicies") {
+		return errors.New("the cluster has no ValidatingAdmissionPolicy API; Roster needs Kubernetes 1.30 or later")
+	}
+	for _, resource := range []string{"users", "groups", "accessrequests", "accessdecisions", "memberclusters"} {
+		if !serves(admin, resource) {
+			return fmt.Errorf("the CRD %s.%s is not installed; %s", resource, adminv1.GroupName, install)
+		}
+		// The server starts its cache of a custom kind at the first request. If that is a watch, it is told to
+		// come back in a second.
+		client.Get().AbsPath("/apis", adminv1.SchemeGroupVersion.String(), "namespaces", adminv1.SystemNamespace, resource, "none").Do(ctx)
+	}
 	return nil
+}
+
+func serves(group metav1.APIResourceList, resource string) bool {
+	return slices.ContainsFunc(group.APIResources, func(r metav1.APIResource) bool { return r.Name == resource })
 }
 
 // checkPermissions samples one verb of each rule of the shipped roles. Any other lack shows in the
@@ -119,25 +131,20 @@ func checkPermissions(ctx context.Context, kube kubernetes.Interface, leaderElec
 // PermissionFix says how to get the permissions that the controller needs.
 const PermissionFix = "run as a cluster administrator or as the ServiceAccount roster-system/roster-controller, which make install creates"
 
+// checkInstallation uses no list: each may wait 100 ms for the server's cache.
 func checkInstallation(ctx context.Context, kube kubernetes.Interface, directory string) error {
-	named := func(name string) metav1.ListOptions {
-		return metav1.ListOptions{FieldSelector: "metadata.name=" + name}
-	}
-	policies, policyErr := kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(ctx, named(admission.Name))
-	if apierrors.IsNotFound(policyErr) {
-		return errors.New("the cluster has no ValidatingAdmissionPolicy API; Roster needs Kubernetes 1.30 or later")
-	}
-	namespaces, namespaceErr := kube.CoreV1().Namespaces().List(ctx, named(adminv1.SystemNamespace))
-	if err := errors.Join(policyErr, namespaceErr); err != nil {
+	switch policy, err := kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().Get(ctx, admission.Name, metav1.GetOptions{}); {
+	case apierrors.IsNotFound(err):
+	case err != nil:
 		return fmt.Errorf("checking the installation: %w", err)
+	case admission.Directory(policy) != directory:
+		return fmt.Errorf("the admission policy guards the directory %q, not %q; pass --directory-namespace=%[1]s, or install the policy for the other", admission.Directory(policy), directory)
 	}
-	for i := range policies.Items {
-		if guarded := admission.Directory(&policies.Items[i]); guarded != directory {
-			return fmt.Errorf("the admission policy guards the directory %q, not %q; pass --directory-namespace=%s, or install the policy for the other", guarded, directory, guarded)
-		}
-	}
-	if len(namespaces.Items) == 0 {
+	switch _, err := kube.CoreV1().Namespaces().Get(ctx, adminv1.SystemNamespace, metav1.GetOptions{}); {
+	case apierrors.IsNotFound(err):
 		return fmt.Errorf("namespace %s does not exist; %s", adminv1.SystemNamespace, install)
+	case err != nil:
+		return fmt.Errorf("checking the installation: %w", err)
 	}
 	return nil
 }
