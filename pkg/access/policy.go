@@ -227,3 +227,11 @@ func appendClaims(claims []Claim, from Claim, grants []adminv1.Grant, now time.T
 	}
 	return claims
 }
+
+// Later returns the later of two moments. It is not for ends: here zero comes before any other time.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

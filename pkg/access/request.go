@@ -141,7 +141,7 @@ func (r Request) BreakGlass() bool { return r.Spec.Rules.Needed() == 0 && r.Spec
 
 // Username returns the name under which the API server knows a User.
 func Username(namespace, user string) string {
-	return "system:serviceaccount:" + namespace + ":" + user
+	return accountUserPrefix + namespace + ":" + user
 }
 
 // Person returns the User's name for a username of the directory, and any other username as it is.

@@ -110,7 +110,7 @@ func (p Policy) Obstacle(r Request, user *adminv1.User, account types.UID, now t
 func (p Policy) through(user *adminv1.User, groups []string, now time.Time) Membership {
 	var longest Membership
 	for name, until := range Memberships(user, now) {
-		if slices.Contains(groups, name) && p.groupOf(user, name) != nil && (longest.Group == "" || !Earlier(until, longest.Until).Equal(until)) {
+		if slices.Contains(groups, name) && p.groupOf(user, name) != nil && (longest.Group == "" || Outlasts(until, longest.Until)) {
 			longest = Membership{Group: name, Until: until}
 		}
 	}

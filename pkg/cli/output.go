@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberoster/roster/pkg/safetext"
@@ -79,6 +80,12 @@ func toYAML(document string) (string, error) {
 	hide := strings.NewReplacer(`\\`, `\\`, `\u`, escape, "\ufeff", escape+"feff", "\ufffe", escape+"fffe", "\uffff", escape+"ffff")
 	converted, err := yaml.JSONToYAML([]byte(hide.Replace(document)))
 	return strings.ReplaceAll(string(converted), `\0`+mark, `\u`), err
+}
+
+// IsTerminal reports whether a reader or writer is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // MakePrivate closes to others the file that "> FILE" has just made. Some file systems have no such

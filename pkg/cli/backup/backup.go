@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -32,7 +30,7 @@ func newBackup(env *cli.Env) *cobra.Command {
 		Example: "  kubectl roster backup > roster-backup.json",
 		Args:    cli.Args(), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if out, ok := env.Out.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+			if cli.IsTerminal(env.Out) {
 				return cli.Usagef("a backup holds secrets, so send it to a file or a pipe: kubectl roster backup > FILE")
 			}
 			if *env.Flags.Namespace != "" {

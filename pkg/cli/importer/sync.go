@@ -123,7 +123,7 @@ func (p *Plan) planAbsent(rows []batch.User, existing Existing) {
 	for _, user := range existing.sorted {
 		switch {
 		case present.Has(user.Name) || user.DeletionTimestamp != nil:
-		case isBot(user):
+		case access.IsBot(user): // The fields that make a bot need bind, so a help desk cannot keep a leaver from a sync.
 			if listOf(user) == list && !p.inactive(user) {
 				bots = append(bots, user.Name)
 			}
@@ -157,12 +157,6 @@ func (p *Plan) planAbsent(rows []batch.User, existing Existing) {
 	if p.rules.Sync {
 		p.checkLeavers(where)
 	}
-}
-
-// isBot reports whether the User is for a program, which no list of people speaks for. It goes by
-// fields that need bind, or a help desk could keep a leaver from a sync.
-func isBot(user *adminv1.User) bool {
-	return user.Spec.KubeconfigSecret != nil || access.HasWorkloadIdentity(user)
 }
 
 // checkLeavers refuses a sync that looks like an export which was filtered or cut off.

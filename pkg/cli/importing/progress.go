@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
@@ -39,16 +37,11 @@ func newProgress(env *cli.Env, total int, issuer *invite.Issuer, dryRun cli.DryR
 		p.links, p.out = env.NewLinks(issuer), env.ErrOut
 	}
 	// Lines on the same terminal would tear the bar, and show progress by themselves.
-	if isTerminal(env.ErrOut) && !isTerminal(p.out) {
+	if cli.IsTerminal(env.ErrOut) && !cli.IsTerminal(p.out) {
 		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(env.ErrOut), progressbar.OptionShowCount(),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	return p
-}
-
-func isTerminal(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func (p *progress) done(ctx context.Context, outcome importer.Outcome) error {

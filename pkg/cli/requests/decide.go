@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
@@ -55,7 +53,7 @@ func newApprove(env *cli.Env) *cobra.Command {
 
 // agrees asks a person at a terminal. A script has named the ID, which is its answer.
 func agrees(ctx context.Context, env *cli.Env) bool {
-	if file, ok := env.In.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !cli.IsTerminal(env.In) {
 		return true
 	}
 	fmt.Fprint(env.ErrOut, "Approve? [y/N] ")

@@ -6,6 +6,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/review/history"
 )
 
@@ -74,7 +75,7 @@ func (b *book) begin(stream history.Stream, span history.Span) {
 func (b *book) end(o *open, place string, ended history.Change) {
 	// A change that a comparison has entered already may be heard of afterwards.
 	if earliest := o.Began.Earliest(); ended.Earliest().Before(earliest) {
-		if ended.At = later(ended.At, earliest); ended.Inexact {
+		if ended.At = access.Later(ended.At, earliest); ended.Inexact {
 			ended.NotBefore = earliest
 		}
 	}
@@ -99,7 +100,7 @@ func (b *book) add(stream history.Stream, span *history.Span, fits func(line *hi
 		line := b.batch[subject][i]
 		span.ID, line.Namespaces = line.ID, append(line.Namespaces, span.Namespaces...)
 		if span.Began = line.Began; span.Ended != nil {
-			line.Ended.At = later(line.Ended.At, span.Ended.At)
+			line.Ended.At = access.Later(line.Ended.At, span.Ended.At)
 		}
 	} else {
 		if span.Ended == nil {

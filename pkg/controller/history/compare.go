@@ -72,7 +72,7 @@ func (r *recorder) compare(s *snapshot, checked time.Time) {
 		for target := range unrecorded {
 			began := when
 			if user != nil {
-				began.NotBefore = later(checked, user.CreationTimestamp.UTC())
+				began.NotBefore = access.Later(checked, user.CreationTimestamp.UTC())
 			}
 			claim, _ := r.claimOf(holding{subject, target}, user, s.at, "")
 			r.grant(holding{subject, target}, user, claim, began)

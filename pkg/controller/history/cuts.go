@@ -5,6 +5,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/review/history"
 )
 
@@ -24,7 +25,7 @@ type cutCount struct {
 // admit reports whether to enter a change of terms.
 func (c cuts) admit(subject rbacv1.Subject, was, is history.Terms, at time.Time) bool {
 	switch sofar := c[subject]; {
-	case outlasts(is.Until, was.Until), is.Why == was.Why && is.Reason != was.Reason:
+	case access.Outlasts(is.Until, was.Until), is.Why == was.Why && is.Reason != was.Reason:
 		delete(c, subject)
 	case at.Equal(sofar.last):
 	case sofar.count == mostCuts:

@@ -201,7 +201,7 @@ func (r *recorder) review(subject rbacv1.Subject, when history.Change) {
 				continue
 			}
 			// A later end is in force only once the admission policy has let the binding have it.
-			if until, bound := r.index.Until(subject, key.target); bound && outlasts(claim.Until.Truncate(time.Second), until) {
+			if until, bound := r.index.Until(subject, key.target); bound && access.Outlasts(claim.Until.Truncate(time.Second), until) {
 				r.unsettled.Insert(subject)
 			} else if bound && r.cuts.admit(subject, o.Terms, termsOf(claim), when.At) {
 				r.alter(o, key, user, claim, when)
@@ -215,9 +215,9 @@ func (r *recorder) alter(o *open, key holding, user *adminv1.User, claim access.
 	switch {
 	case terms.Why != o.Why:
 		when.Cause = history.CauseSource
-	case outlasts(terms.Until, o.Until):
+	case access.Outlasts(terms.Until, o.Until):
 		when.Cause = history.CauseExtended
-	case outlasts(o.Until, terms.Until):
+	case access.Outlasts(o.Until, terms.Until):
 		when.Cause = history.CauseShortened
 	default:
 		when.Cause = history.CauseReason

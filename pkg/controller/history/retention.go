@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/review/history"
 )
 
@@ -29,7 +30,7 @@ func (s *store) surplus(now time.Time) *summary {
 		stream := page.name.Stream
 		total += page.size
 		size[stream] += page.size
-		lastWritten[page.name.Source] = later(lastWritten[page.name.Source], page.written)
+		lastWritten[page.name.Source] = access.Later(lastWritten[page.name.Source], page.written)
 		if page.name != s.heads[stream].Name {
 			candidates[stream] = append(candidates[stream], page)
 		}

@@ -13,6 +13,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
 
+	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/controller/queue"
@@ -71,7 +72,7 @@ func (s *store) load(ctx context.Context, source history.Source, now time.Time, 
 			loaded.heads[name.Stream] = follow(name, now)
 		default:
 			loaded.heads[name.Stream] = &head{*page, configMap}
-			loaded.began, loaded.checked = later(loaded.began, page.Began), later(loaded.checked, page.Checked)
+			loaded.began, loaded.checked = access.Later(loaded.began, page.Began), access.Later(loaded.checked, page.Checked)
 		}
 	})
 	if err != nil {
@@ -186,11 +187,4 @@ func (s *store) delete(ctx context.Context, sum *summary) error {
 	klog.FromContext(ctx).Info("History page deleted", "page", sum.name.String(), "lastWritten", sum.written.Format(time.RFC3339))
 	delete(s.pages, sum.name)
 	return nil
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

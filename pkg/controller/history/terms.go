@@ -32,16 +32,13 @@ func (r *recorder) claimOf(key holding, user *adminv1.User, at time.Time, prefer
 // longest returns the claim that gives the target for longest. Of equals it keeps to the preferred source.
 func (r *recorder) longest(claims []access.Claim, target access.Target, preferred string) (best access.Claim, found bool) {
 	for _, claim := range claims {
-		better := !found || outlasts(claim.Until, best.Until) || claim.Until.Equal(best.Until) && preferred != "" && claim.Source() == preferred
+		better := !found || access.Outlasts(claim.Until, best.Until) || claim.Until.Equal(best.Until) && preferred != "" && claim.Source() == preferred
 		if better && r.policy.Covers(claim, target) {
 			best, found = claim, true
 		}
 	}
 	return best, found
 }
-
-// outlasts compares two ends, where zero means never.
-func outlasts(a, b time.Time) bool { return !a.Equal(b) && access.Earlier(a, b).Equal(b) }
 
 func termsOf(claim access.Claim) history.Terms {
 	if claim.Grant == nil {

@@ -56,7 +56,7 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 	if when.Cause = state; state == history.StateActive {
 		when.Cause = history.CauseResumed
 	}
-	if state == history.StateExpired && e == nil && expiry.After(later(o.Began.At, when.NotBefore)) {
+	if state == history.StateExpired && e == nil && expiry.After(access.Later(o.Began.At, when.NotBefore)) {
 		when = history.Change{At: expiry, Cause: state}
 	}
 	r.end(o, "", when)

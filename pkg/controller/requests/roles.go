@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -41,12 +40,8 @@ type policyVersion struct {
 
 func policyAtStart(c *caches.Caches, now time.Time) policyVersion {
 	version, created := c.View().PolicyVersion()
-	return policyVersion{version, later(now, created).Add(policyLag), later(now, created.Add(policyLag))}
-}
-
-// later lets the API server's timestamp count where this process's clock is slow.
-func later(now, stamped time.Time) time.Time {
-	return slices.MaxFunc([]time.Time{now, stamped}, time.Time.Compare)
+	// The API server's timestamp counts too, in case this process's clock is slow.
+	return policyVersion{version, access.Later(now, created).Add(policyLag), access.Later(now, created.Add(policyLag))}
 }
 
 func (c *Controller) currentPolicy(view *caches.View) policyVersion {
@@ -54,7 +49,7 @@ func (c *Controller) currentPolicy(view *caches.View) policyVersion {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.policy.version != version {
-		since := later(c.clock.Now(), created).Add(policyLag)
+		since := access.Later(c.clock.Now(), created).Add(policyLag)
 		c.policy = policyVersion{version, since, since}
 	}
 	return c.policy

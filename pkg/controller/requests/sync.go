@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +15,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/identity/request"
+	"github.com/kuberoster/roster/pkg/identity/self"
 )
 
 // keptFor is how long a request stays after its end.
@@ -167,12 +167,12 @@ func (c *Controller) whoAmI(ctx context.Context) (string, error) {
 	if known := c.username.Load(); known != nil {
 		return *known, nil
 	}
-	self, err := c.kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	who, err := self.Who(ctx, c.kube)
 	if err != nil {
 		return "", fmt.Errorf("asking for the controller's username: %w", err)
 	}
-	c.username.Store(&self.Status.UserInfo.Username)
-	return self.Status.UserInfo.Username, nil
+	c.username.Store(&who.Username)
+	return who.Username, nil
 }
 
 // label changes only the version of the request that was judged.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +20,7 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	adminclient "github.com/kuberoster/roster/pkg/generated/clientset/versioned/typed/admin/v1"
+	"github.com/kuberoster/roster/pkg/identity/self"
 )
 
 // Refusal is an error whose message is for the person, and says why something cannot be done.
@@ -51,11 +51,10 @@ type Desk struct {
 // Connect finds out who the caller is, and what they may ask for and approve. directory is a guess, since most
 // people may not read the admission policy: a ServiceAccount with such rights in its own namespace knows better.
 func Connect(ctx context.Context, kube kubernetes.Interface, admin adminclient.AdminV1Interface, directory string, now func() time.Time) (*Desk, error) {
-	self, err := kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	who, err := self.Who(ctx, kube)
 	if err != nil {
 		return nil, fmt.Errorf("asking who you are: %w", err)
 	}
-	who := self.Status.UserInfo
 	d := &Desk{kube: kube, admin: admin, now: now, directory: directory, username: who.Username, uid: types.UID(who.UID), rights: map[string][]string{}}
 	var group errgroup.Group
 	group.Go(func() error { return d.findAdministrator(ctx) })
@@ -71,11 +70,8 @@ func Connect(ctx context.Context, kube kubernetes.Interface, admin adminclient.A
 	return d, nil
 }
 
-func (d *Desk) findAdministrator(ctx context.Context) error {
-	bind := &authorizationv1.ResourceAttributes{Verb: "bind", Group: rbacv1.GroupName, Resource: "clusterroles"}
-	review, err := d.kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
-		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: bind}}, metav1.CreateOptions{})
-	d.administrator = err == nil && review.Status.Allowed
+func (d *Desk) findAdministrator(ctx context.Context) (err error) {
+	d.administrator, err = self.MayBind(ctx, d.kube)
 	return err
 }
 

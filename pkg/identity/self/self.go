@@ -6,6 +6,7 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 )
@@ -24,4 +25,9 @@ func May(ctx context.Context, kube kubernetes.Interface, action authorizationv1.
 	question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &action}}
 	answer, err := kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
 	return err == nil && answer.Status.Allowed, err
+}
+
+// MayBind reports whether the caller may bind any ClusterRole anywhere, which makes an administrator.
+func MayBind(ctx context.Context, kube kubernetes.Interface) (bool, error) {
+	return May(ctx, kube, authorizationv1.ResourceAttributes{Verb: "bind", Group: rbacv1.GroupName, Resource: "clusterroles"})
 }

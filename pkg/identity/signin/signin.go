@@ -82,7 +82,7 @@ func Of(user *adminv1.User, now time.Time) Summary {
 	}
 	for _, held := range status.LongLived {
 		until := access.End(held.ExpiresAt)
-		if s.unseenUntil = later(s.unseenUntil, access.Earlier(until, now)); !access.Ended(held.ExpiresAt, now) {
+		if s.unseenUntil = access.Later(s.unseenUntil, access.Earlier(until, now)); !access.Ended(held.ExpiresAt, now) {
 			s.LongLived = append(s.LongLived, Credential{held.Kind, until.In(now.Location())})
 		}
 	}
@@ -173,10 +173,3 @@ func (s Summary) LastSeen() string {
 
 // shortLivedEnd is when every session of up to a day has ended that began on the same day as this one.
 func shortLivedEnd(began time.Time) time.Time { return began.Truncate(day).Add(2 * day) }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

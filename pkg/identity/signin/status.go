@@ -54,16 +54,16 @@ func Status(user *adminv1.User, evidence Evidence, now time.Time) *adminv1.SignI
 		switch {
 		case s.Origin == session.OriginBot:
 		case isLongLived(s) && slices.Contains(evidence.Ended, s):
-			unseenUntil = later(unseenUntil, access.Earlier(s.Expires, now))
+			unseenUntil = access.Later(unseenUntil, access.Earlier(s.Expires, now))
 		case !isLongLived(s) && s.Created.Truncate(day).After(lastSignIn):
-			unseenUntil = later(unseenUntil, shortLivedEnd(s.Created))
+			unseenUntil = access.Later(unseenUntil, shortLivedEnd(s.Created))
 		}
 	}
 
 	ends := longLived(user, evidence.Live, now)
 	for _, held := range was.LongLived {
 		if _, still := ends[held.Kind]; !still {
-			unseenUntil = later(unseenUntil, access.Earlier(access.End(held.ExpiresAt), now))
+			unseenUntil = access.Later(unseenUntil, access.Earlier(access.End(held.ExpiresAt), now))
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(ends)) {
@@ -89,7 +89,7 @@ func longLived(user *adminv1.User, live []*session.Session, now time.Time) map[s
 			kind = string(session.OriginLogin)
 		}
 		if s.Origin != session.OriginBot && isLongLived(s) {
-			ends[kind] = later(ends[kind], s.Expires)
+			ends[kind] = access.Later(ends[kind], s.Expires)
 		}
 	}
 	return ends

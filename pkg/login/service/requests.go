@@ -45,7 +45,7 @@ func (l *Login) policy(ctx context.Context, now time.Time) (access.Policy, error
 
 // TakesPartInRequests reports whether the person is likely to have any use for the page of requests.
 func (l *Login) TakesPartInRequests(ctx context.Context) bool {
-	groups, _ := l.directoryGroups(ctx) // Only a link is at stake.
+	groups, _ := l.directoryGroups(ctx) // On an error the page only lacks a link.
 	claims := access.Policy{Cluster: access.NewSnapshot(groups, nil, nil, nil)}.UserClaims(l.user, time.Now())
 	if request.AnyTakes(groups...) && slices.ContainsFunc(claims, access.Claim.IsClusterAdmin) {
 		return true

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/kuberoster/roster/pkg/access"
 )
 
 // Query picks from the record. Its zero value picks everything.
@@ -71,7 +73,7 @@ func Read(ctx context.Context, core corev1client.CoreV1Interface, q Query) (*Ans
 	for span, source := range merge(pages) {
 		if span.Ended == nil && source != own {
 			moved := sources[source]
-			span.Ended = &Change{At: later(moved.stored, moved.checked).UTC(), Inexact: true, NotBefore: moved.checked, Cause: CauseRestored}
+			span.Ended = &Change{At: access.Later(moved.stored, moved.checked).UTC(), Inexact: true, NotBefore: moved.checked, Cause: CauseRestored}
 		}
 		if span.Role == "" {
 			answer.addEvents(span, q)
@@ -172,11 +174,4 @@ func (a *Answer) finish(q Query) {
 
 func (w Who) compare(other Who) int {
 	return cmp.Or(strings.Compare(w.Namespace, other.Namespace), strings.Compare(w.Name, other.Name), cmp.Compare(w.UID, other.UID))
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

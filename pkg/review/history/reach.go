@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/kuberoster/roster/pkg/access"
 )
 
 // Reach says how much an answer can be relied on.
@@ -43,10 +45,10 @@ func summarize(pages []*read) map[Source]*source {
 			s = &source{since: map[Stream]time.Time{}}
 			sources[page.name.Source] = s
 		}
-		if s.stored = later(s.stored, page.stored); page.err != nil {
+		if s.stored = access.Later(s.stored, page.stored); page.err != nil {
 			continue
 		}
-		s.began, s.checked = later(s.began, page.header.Began), later(s.checked, page.header.Checked)
+		s.began, s.checked = access.Later(s.began, page.header.Began), access.Later(s.checked, page.header.Checked)
 		if before.Number++; before != page.name && page.header.From.After(page.header.Began) {
 			s.since[page.name.Stream] = page.header.From
 		}
@@ -61,7 +63,7 @@ func reach(sources map[Source]*source, own Source, pages []*read) (r Reach) {
 		if page.err != nil {
 			r.Damaged = append(r.Damaged, page.err.Error())
 		} else {
-			r.LastWritten = later(r.LastWritten, page.header.Written)
+			r.LastWritten = access.Later(r.LastWritten, page.header.Written)
 		}
 	}
 	newestFirst := slices.SortedFunc(maps.Values(sources), func(a, b *source) int { return b.began.Compare(a.began) })
@@ -81,7 +83,7 @@ func reachOf(stream Stream, newestFirst []*source, own *source) (from time.Time,
 		if s.checked.Before(from) {
 			gaps = append(gaps, Gap{s.checked, from})
 		}
-		if from = later(since, s.began); cut {
+		if from = access.Later(since, s.began); cut {
 			break
 		}
 	}
