@@ -454,3 +454,30 @@ func TestAMemberThatCannotBeSeenConfirmsNothing(t *testing.T) {
 		f.expectMember(adminv1.ReasonNoCredential, adminv1.PendingAll)
 	})
 }
+
+func TestADeletedGroupsRolesEndInTheHistoryOnlyOnceTheMemberConfirms(t *testing.T) {
+	testFleet(t, func(f *fleet) {
+		var statusIsLate atomic.Bool
+		f.stop()
+		f.roster.PrependReactor("update", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return statusIsLate.Load(), nil, errRefused })
+		f.start()
+		f.addGroup("web", adminv1.GroupSpec{RemoteGrants: inProd("view")})
+		f.addUser("alice", memberOf("web"))
+		f.join()
+		statusIsLate.Store(true)
+		f.refusing.Store("patch users")
+		f.prod.stop()
+		must(f.t, f.roster.Tracker().Delete(groupsResource, dir, "web"))
+		f.wait(time.Minute)
+		if spans := f.history().Access; len(spans) != 1 || spans[0].Ended != nil {
+			f.t.Fatalf("while prod still binds the role: %+v", spans)
+		}
+		statusIsLate.Store(false)
+		f.refusing.Store("")
+		f.prod.start()
+		f.wait(5 * time.Minute)
+		if spans := f.history().Access; len(spans) != 1 || spans[0].Ended == nil {
+			f.t.Errorf("after prod has confirmed: %+v", spans)
+		}
+	})
+}

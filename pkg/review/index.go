@@ -14,6 +14,7 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/identity/member"
 )
 
 // Reviewer answers questions about one reading of a cluster.
@@ -59,6 +60,9 @@ type index struct {
 	passedOver map[*adminv1.Grant][]PassedOver
 	// clusters are the names of the member clusters.
 	clusters []string
+	// requestsOf and groupsDeleted are set only if there are some.
+	requestsOf    map[string][]access.Request
+	groupsDeleted member.Change
 }
 
 // targetFacts are the same for everyone who holds a target.
@@ -70,10 +74,11 @@ type targetFacts struct {
 
 func (r Reviewer) newIndex(rules roleRules, wanted func(access.Target) bool) *index {
 	x := &index{
-		Reviewer: r, policy: r.Policy(), wanted: wanted, clusters: r.clusterNames(),
+		Reviewer: r, policy: r.Policy(), wanted: wanted,
 		accounts: map[Subject]*corev1.ServiceAccount{}, bindings: map[Subject][]*access.Binding{},
 		externalOf: map[Subject][]*adminv1.Group{}, passedOver: map[*adminv1.Grant][]PassedOver{},
 	}
+	x.indexRemote()
 	administrators := r.Administrators()
 	allows := perTarget(func(role access.Target) Allows { return allowsOf(rules[role]) })
 	x.about = perTarget(func(target access.Target) targetFacts {

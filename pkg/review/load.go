@@ -76,7 +76,7 @@ func Load(ctx context.Context, kube kubernetes.Interface, roster versioned.Inter
 	if err := o.loadRequests(ctx, roster, metav1.NamespaceAll); err != nil {
 		return o, err
 	}
-	return o, o.loadMembers(ctx, roster)
+	return o, o.loadMembers(ctx, roster, metav1.NamespaceAll)
 }
 
 // LoadUser reads only what bears on one User.
@@ -103,7 +103,7 @@ func LoadUser(ctx context.Context, kube kubernetes.Interface, roster versioned.I
 	if err := o.loadNeighbours(ctx, roster); err != nil {
 		return nil, err
 	}
-	return o, o.loadMembers(ctx, roster)
+	return o, o.loadMembers(ctx, roster, user.Namespace)
 }
 
 // loadNeighbours reads the Users of each namespace in which a bound role names a Secret. That Secret may be

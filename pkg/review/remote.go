@@ -7,11 +7,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 	"github.com/kuberoster/roster/pkg/identity/member"
+	"github.com/kuberoster/roster/pkg/identity/request"
 )
 
 // The states of a RemoteEntry.
@@ -68,10 +70,22 @@ func (h *Holder) UnconfirmedNote() string {
 	return "not confirmed by " + strings.Join(h.Unconfirmed, ", ") + ", so earlier access may remain there"
 }
 
-// loadMembers comes last, so that their status is no older than the Users.
-func (o *Objects) loadMembers(ctx context.Context, roster versioned.Interface) (err error) {
+// loadMembers comes last, so that their status is no older than the Users. On a hub it then reads all the Groups and
+// requests of a namespace: only those show that a Group has gone which a member may still have.
+func (o *Objects) loadMembers(ctx context.Context, roster versioned.Interface, namespace string) (err error) {
 	o.Members, err = member.List(ctx, roster.AdminV1())
 	if o.MembersUnread = apierrors.IsForbidden(err); o.MembersUnread {
+		return nil
+	}
+	if len(o.Members) == 0 || request.AnyTakes(o.Groups...) { // Then they are read already.
+		return err
+	}
+	groups, err := roster.AdminV1().Groups(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	o.Groups = groups.Items
+	if o.Requests, err = request.Load(ctx, roster.AdminV1(), namespace); apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err
@@ -109,16 +123,47 @@ func WrittenClusters(users []adminv1.User, groups []adminv1.Group) (names []stri
 	return slices.Compact(names)
 }
 
+// changesOf returns what a member must have confirmed for a User's access there to be as it is written.
+func (x *index) changesOf(user *adminv1.User, groups []string) []member.Change {
+	changes, groups := []member.Change{member.UserChanged(user)}, slices.Clone(groups)
+	if user.Status.ServiceAccount != "" && x.accounts[access.Account(user.Namespace, user.Name)] == nil {
+		changes = append(changes, member.Unseen())
+	}
+	for _, r := range x.requestsOf[user.Name] {
+		if groups = append(groups, r.Spec.Group); r.Status.Phase == "" {
+			changes = append(changes, member.Unseen())
+		}
+		for _, decision := range r.Decisions {
+			changes = append(changes, member.Decided(user.Name, decision))
+		}
+	}
+	for _, name := range groups {
+		if group := x.policy.Cluster.Group(user.Namespace, name); group != nil {
+			changes = append(changes, member.GroupChanged(group))
+		} else {
+			changes = append(changes, x.groupsDeleted)
+		}
+	}
+	return changes
+}
+
+// indexRemote does nothing on a single cluster.
+func (x *index) indexRemote() {
+	if x.clusters = x.clusterNames(); len(x.clusters) == 0 {
+		return
+	}
+	x.groupsDeleted = member.GroupsDeleted(slices.DeleteFunc(slices.Clone(x.Groups), func(group adminv1.Group) bool { return group.Namespace != x.Directory }))
+	x.requestsOf = map[string][]access.Request{}
+	for _, r := range x.Requests {
+		x.requestsOf[r.Spec.User] = append(x.requestsOf[r.Spec.User], r)
+	}
+}
+
 func (x *index) addRemote(holder *Holder, user *adminv1.User) {
 	if user.Namespace != x.Directory || len(x.clusters) == 0 {
 		return
 	}
-	changes := []member.Change{member.UserChanged(user)}
-	for _, name := range holder.Groups {
-		if group := x.policy.Cluster.Group(user.Namespace, name); group != nil {
-			changes = append(changes, member.GroupChanged(group))
-		}
-	}
+	changes := x.changesOf(user, holder.Groups)
 	for i, cluster := range x.clusters {
 		state := Confirmed
 		if x.MembersUnread {

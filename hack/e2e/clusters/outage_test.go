@@ -201,6 +201,15 @@ func TestTemporaryAccessEndsWithTheHubDown(t *testing.T) {
 func TestAStoppedHubControllerConfirmsNothing(t *testing.T) {
 	hire(t, "gone", adminv1.UserSpec{RemoteGrants: remote("view", "default", "east")})
 	hire(t, "stays", adminv1.UserSpec{RemoteGrants: remote("view", "default", "east")})
+	hub.CreateGroup(t, dir, "disbanded", adminv1.GroupSpec{RemoteGrants: remote("view", "default", "east")})
+	hub.CreateGroup(t, dir, "hopefuls", adminv1.GroupSpec{})
+	hub.CreateGroup(t, dir, "borrowed", adminv1.GroupSpec{
+		RemoteGrants: remote("view", "default", "east"), Requests: &adminv1.RequestRules{From: []string{"hopefuls"}, MaxDurationSeconds: 3600},
+	})
+	hire(t, "dis", adminv1.UserSpec{Groups: in("disbanded")})
+	hire(t, "bo", adminv1.UserSpec{Groups: in("hopefuls")})
+	request := words(hub.expect(t, 0, words("request borrowed --for 1h --reason INC-3 --user bo -o name")))[0]
+	east.waitUser(t, "bo", func(user *adminv1.User) bool { return user != nil && len(user.Spec.Groups) == 1 })
 	desk := hub.helpDesk(t, "hubs-desk")
 	harness.Eventually(t, func() error {
 		if out := hub.expect(t, 0, words("cluster list")); strings.Count(out, " Ready ") != 2 {
@@ -212,6 +221,11 @@ func TestAStoppedHubControllerConfirmsNothing(t *testing.T) {
 	hub.Run(t, "delete", "ruser", "gone", "-n", dir, desk)
 	if out := hub.expect(t, 0, words("cluster list")); strings.Contains(out, "Ready") {
 		t.Errorf("east still has a deleted User:\n%s", out)
+	}
+	hub.Run(t, "delete", "-n", dir, "rgroup/disbanded", "serviceaccount/stays")
+	hub.expect(t, 0, words("end "+request+" --wait=false"))
+	for _, name := range words("dis stays bo") {
+		hub.expect(t, 0, words("access "+name), "not confirmed by east")
 	}
 	hub.refuses(t, "", "kubectl roster cluster remove east", "delete", "rcluster", "east", "-n", adminv1.SystemNamespace)
 	hub.expect(t, 1, words("suspend stays --timeout=1s "+desk), "east has not confirmed")

@@ -112,7 +112,7 @@ func (r *recorder) confirmed(o *open, user *adminv1.User, cluster *adminv1.Membe
 	} else if now.Sub(r.lastEdit(o.Who)) > repair { // The status lists only the last few deletions.
 		change = member.UserChanged(&adminv1.User{ObjectMeta: metav1.ObjectMeta{Name: o.Who.Name, ResourceVersion: cluster.Status.Seen.Users}})
 	}
-	if group := caches.Get(r.caches.Groups, cache.NewObjectName(o.Who.Namespace, o.Group)); group != nil && !member.GroupChanged(group).ConfirmedBy(cluster) {
+	if o.Group != "" && !r.groupChange(cache.NewObjectName(o.Who.Namespace, o.Group)).ConfirmedBy(cluster) {
 		return false
 	}
 	if o.Request != nil {
@@ -123,6 +123,20 @@ func (r *recorder) confirmed(o *open, user *adminv1.User, cluster *adminv1.Membe
 		}
 	}
 	return change.ConfirmedBy(cluster)
+}
+
+// groupChange returns the last change to a Group, which may be its deletion.
+func (r *recorder) groupChange(name cache.ObjectName) member.Change {
+	if group := caches.Get(r.caches.Groups, name); group != nil {
+		return member.GroupChanged(group)
+	}
+	var left []adminv1.Group
+	for _, group := range caches.List(r.caches.Groups) {
+		if group.Namespace == name.Namespace {
+			left = append(left, *group)
+		}
+	}
+	return member.GroupsDeleted(left)
 }
 
 func (r *recorder) lastEdit(who history.Who) (at time.Time) {

@@ -69,6 +69,9 @@ func Deleted(user string, uid types.UID) Change {
 	return Change{"User/" + user, func(seen adminv1.SeenChanges) bool { return slices.Contains(seen.Deleted, uid) }}
 }
 
+// Unseen is a change that the hub's controller is known not to have seen, so no member confirms it.
+func Unseen() Change { return Change{seen: func(adminv1.SeenChanges) bool { return false }} }
+
 func reached(version string, object metav1.Object) bool {
 	order, err := resourceversion.CompareResourceVersion(version, object.GetResourceVersion())
 	return err == nil && order >= 0
