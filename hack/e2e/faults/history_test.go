@@ -169,9 +169,11 @@ func wasRecorded(spans map[model.Fact][]*history.Span, samples []sample) (checke
 				continue
 			}
 			first, last := i, i
-			for ; first > 0 && samples[first-1].bound.Has(fact); first-- {
+			for first > 0 && samples[first-1].bound.Has(fact) {
+				first--
 			}
-			for ; last+1 < len(samples) && samples[last+1].bound.Has(fact); last++ {
+			for last+1 < len(samples) && samples[last+1].bound.Has(fact) {
+				last++
 			}
 			excused := func(loss [2]time.Time) bool {
 				return samples[first].to.After(loss[0]) && samples[last].from.Before(loss[1])

@@ -52,7 +52,7 @@ func TestImageRunsAsThePodsThatTheChartDescribes(t *testing.T) {
 		}
 	}
 	harness.Must(t, json.Unmarshal([]byte(read(t, dir, "image.json")), &built))
-	if config := built.OCIv1.Config; config.User != "65532:65532" || !slices.Equal(config.Entrypoint, []string{"/roster"}) {
+	if config := built.OCIv1.Config; config.User != imageUser || !slices.Equal(config.Entrypoint, []string{"/roster"}) {
 		t.Errorf("the image's configuration is %+v", config)
 	}
 	if files := strings.Fields(c.exec(t, "ls", "-A", root)); !slices.Equal(files, []string{"LICENSE", "etc", "roster", "roster-login"}) {
@@ -89,6 +89,9 @@ func TestImageRunsAsThePodsThatTheChartDescribes(t *testing.T) {
 	harness.Must(t, controller.Stop())
 }
 
+// imageUser is who a pod runs as, since the chart leaves that to the image.
+const imageUser = "65532:65532"
+
 // runPod starts a Deployment's container and waits until both of its probes pass.
 func (c *cluster) runPod(t *testing.T, imageRoot, name string) *pod {
 	t.Helper()
@@ -124,8 +127,7 @@ func (c *cluster) runPod(t *testing.T, imageRoot, name string) *pod {
 
 	host, port, err := net.SplitHostPort(strings.TrimPrefix(c.Config.Host, "https://"))
 	harness.Must(t, err)
-	user := fmt.Sprintf("%d:%d", *spec.SecurityContext.RunAsUser, *spec.SecurityContext.RunAsGroup)
-	cmd := exec.Command("unshare", slices.Concat([]string{"--mount", "testdata/run-image.sh", root, user}, container.Command, container.Args)...)
+	cmd := exec.Command("unshare", slices.Concat([]string{"--mount", "testdata/run-image.sh", root, imageUser}, container.Command, container.Args)...)
 	cmd.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}
 	p.Process, err = controlplane.StartProcess(cmd, root+".log")
 	harness.Must(t, err)

@@ -83,7 +83,7 @@ func TestRequestsInABrowser(t *testing.T) {
 	raj.photograph("requests-list")
 	raj.submit("#logout")
 	raj.do(chromedp.Navigate(link), chromedp.Evaluate[chromedp.Void](`document.querySelectorAll("details").forEach(d => d.open = true)`))
-	raj.submit("#signin", "user", "raj", "password", password, "code", approver.code())
+	raj.submit("#signin", "user", "raj", "password", password, "code", approver.unusedCode())
 	raj.shows("payments-admin for ana", reason, "ClusterRole admin in payments")
 	raj.submit("#approve")
 	raj.shows("Active", "approved by raj")
