@@ -126,12 +126,6 @@ spec:
   - expression: request.kind.kind != 'MemberCluster' || request.operation != 'CREATE' || request.namespace == 'roster-system'
     message: a MemberCluster exists only in the namespace roster-system
     reason: Forbidden
-  # The MemberCluster is how a help desk learns that someone may still have access there.
-  - expression: >-
-      request.kind.kind != 'MemberCluster' || object != null || namespaceObject.status.phase == 'Terminating' ||
-      'conditions' in variables.status && variables.status.conditions.exists(c, c.reason == 'NoCredential')
-    messageExpression: "'the hub may still have copies in this member; run: kubectl roster cluster remove ' + oldObject.metadata.name"
-    reason: Forbidden
   # The hub brings a deleted copy back, active. An active one counts too: a finalizer could put its delete off until it is suspended.
   - expression: >-
       request.kind.kind != 'User' || object != null || !('copyOf' in variables.before) || variables.mayBind ||

@@ -8,6 +8,10 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups, accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
+# A member cluster whose MemberCluster was deleted still has a Role, for as long as it may have copies.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [list]
 ---
 # Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -22,6 +26,9 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [list]
 ---
 # Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -36,6 +43,9 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [groups, accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [list]
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get, delete]

@@ -243,12 +243,6 @@ spec:
   - expression: request.kind.kind != 'MemberCluster' || request.operation != 'CREATE' || request.namespace == 'roster-system'
     message: a MemberCluster exists only in the namespace roster-system
     reason: Forbidden
-  # The MemberCluster is how a help desk learns that someone may still have access there.
-  - expression: >-
-      request.kind.kind != 'MemberCluster' || object != null || namespaceObject.status.phase == 'Terminating' ||
-      'conditions' in variables.status && variables.status.conditions.exists(c, c.reason == 'NoCredential')
-    messageExpression: "'the hub may still have copies in this member; run: kubectl roster cluster remove ' + oldObject.metadata.name"
-    reason: Forbidden
   # The hub brings a deleted copy back, active. An active one counts too: a finalizer could put its delete off until it is suspended.
   - expression: >-
       request.kind.kind != 'User' || object != null || !('copyOf' in variables.before) || variables.mayBind ||
@@ -2221,6 +2215,10 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [users, groups, accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
+# A member cluster whose MemberCluster was deleted still has a Role, for as long as it may have copies.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [list]
 ---
 # Without "bind" on ClusterRoles as well, the admission policy lets an editor add no access.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2237,6 +2235,9 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [list]
 ---
 # Creates bare Users, edits profiles, suspends and deletes. It reads no Secret and mints no token.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2253,6 +2254,9 @@ rules:
 - apiGroups: [admin.kuberoster.io]
   resources: [groups, accessrequests, accessdecisions, memberclusters]
   verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [list]
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get, delete]

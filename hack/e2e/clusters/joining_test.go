@@ -49,11 +49,16 @@ func TestLeavingJoiningAndTakingOver(t *testing.T) {
 	west.waitGets(t, token, moving, allowed)
 	west.PatchUser(t, dir, "barred", `{"spec":{"isActive":false}}`)
 
-	// While the link is down, the hub keeps its credential, and nothing takes the member out of sight.
-	mend := west.cutLink(t)
+	// Simply deleted, while the link and the controller are down: the hub keeps its credential, and keeps the member in sight.
+	hire(t, "lee", adminv1.UserSpec{Groups: in("movers")})
+	desk, mend, restart := hub.helpDesk(t, "wests-desk"), west.cutLink(t), hub.killController(t)
+	hub.Run(t, "delete", "rcluster", "west", "-n", adminv1.SystemNamespace)
+	hub.expect(t, 1, words("suspend lee --timeout=1s "+desk), "west has not confirmed: its MemberCluster was deleted")
+	restart()
+	if !waitMember(t, "west", adminv1.ReasonUnreachable).Spec.Leaving {
+		t.Error("west is not marked as leaving")
+	}
 	hub.expect(t, 1, words("cluster remove west --timeout 1s"), "west has not confirmed")
-	waitMember(t, "west", adminv1.ReasonUnreachable, "User/moe")
-	hub.refuses(t, "", "kubectl roster cluster remove west", "delete", "rcluster", "west", "-n", adminv1.SystemNamespace)
 	west.gets(t, token, moving, allowed)
 	mend()
 	harness.Eventually(t, func() error {

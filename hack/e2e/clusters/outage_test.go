@@ -227,6 +227,5 @@ func TestAStoppedHubControllerConfirmsNothing(t *testing.T) {
 	for _, name := range words("dis stays bo") {
 		hub.expect(t, 0, words("access "+name), "not confirmed by east")
 	}
-	hub.refuses(t, "", "kubectl roster cluster remove east", "delete", "rcluster", "east", "-n", adminv1.SystemNamespace)
 	hub.expect(t, 1, words("suspend stays --timeout=1s "+desk), "east has not confirmed")
 }

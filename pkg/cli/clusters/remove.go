@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
@@ -122,15 +121,7 @@ func (o *removeOptions) forget(ctx context.Context, hub *cli.Clients, name strin
 			return err
 		}
 	}
-	// The controller writes the status too, once it sees the credential go.
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		cluster, err := hub.Roster.AdminV1().MemberClusters(adminv1.SystemNamespace).Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		return member.Forget(ctx, hub.Roster.AdminV1(), cluster)
-	})
-	if err != nil && !apierrors.IsNotFound(err) {
+	if err := hub.Roster.AdminV1().MemberClusters(adminv1.SystemNamespace).Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	fmt.Fprintf(o.Out, "cluster %s abandoned\n", name)

@@ -159,11 +159,15 @@ func (c *Controller) syncUnlinked(ctx context.Context, cluster *adminv1.MemberCl
 	if cluster == nil || !cluster.Spec.Leaving || !errors.Is(cause, member.ErrNoCredential) {
 		return c.writeStatus(ctx, cluster, unlinked(adminv1.ReasonNoCredential, cause))
 	}
-	return member.Forget(ctx, c.clients.Roster.AdminV1(), cluster)
+	err := c.clients.Roster.AdminV1().MemberClusters(cluster.Namespace).Delete(ctx, cluster.Name, *metav1.NewRVDeletionPrecondition(cluster.ResourceVersion))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the MemberCluster: %w", err)
+	}
+	return nil
 }
 
-// bringBack keeps a member in sight for as long as it has copies, if it was deleted while the admission policy
-// was absent. It does what a finalizer would, and holds up no uninstall.
+// bringBack keeps a member that was simply deleted in sight for as long as it has copies. It does what a finalizer
+// would, and holds up no uninstall.
 func (c *Controller) bringBack(ctx context.Context, credential *member.Credential) error {
 	cluster := credential.MemberCluster()
 	cluster.Spec.Leaving = true

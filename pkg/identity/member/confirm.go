@@ -140,16 +140,17 @@ func lagging(ctx context.Context, kube kubernetes.Interface, roster versioned.In
 			lags = append(lags, Lag{clusters[i].Name, Why(&clusters[i])})
 		}
 	}
-	// Without the admission policy a MemberCluster can be deleted early. Only its credential then shows that it has copies.
-	secrets, err := kube.CoreV1().Secrets(adminv1.SystemNamespace).List(ctx, metav1.ListOptions{LabelSelector: adminv1.LabelKind + "=" + Kind})
+	// While the controller is down, only its credential shows that a deleted MemberCluster still has copies. A help
+	// desk reads no Secret, so this looks at the Role that each credential owns.
+	roles, err := kube.RbacV1().Roles(adminv1.SystemNamespace).List(ctx, metav1.ListOptions{LabelSelector: adminv1.LabelKind + "=" + Kind})
 	if apierrors.IsForbidden(err) {
 		return lags, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("listing the member clusters' credentials: %w", err)
+		return nil, fmt.Errorf("listing the member clusters' Roles: %w", err)
 	}
-	for _, secret := range secrets.Items {
-		name := strings.TrimPrefix(secret.Name, SecretPrefix)
+	for _, role := range roles.Items {
+		name := strings.TrimPrefix(role.Name, SecretPrefix)
 		if !slices.ContainsFunc(clusters, func(cluster adminv1.MemberCluster) bool { return cluster.Name == name }) {
 			lags = append(lags, Lag{name, "its MemberCluster was deleted, and the hub's controller has not removed its copies. Is it running?"})
 		}

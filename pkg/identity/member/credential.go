@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -65,25 +64,6 @@ func List(ctx context.Context, client adminclient.AdminV1Interface) ([]adminv1.M
 		return nil, fmt.Errorf("listing the member clusters: %w", err)
 	}
 	return list.Items, nil
-}
-
-// Forget deletes a MemberCluster whose credential has gone, unless it changed since it was read. The admission
-// policy allows that only once the status says so.
-func Forget(ctx context.Context, client adminclient.AdminV1Interface, cluster *adminv1.MemberCluster) error {
-	clusters, cluster := client.MemberClusters(cluster.Namespace), cluster.DeepCopy()
-	cluster.Status = adminv1.MemberClusterStatus{Pending: []string{adminv1.PendingAll}}
-	meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{
-		Type: adminv1.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: cluster.Generation,
-		Reason: adminv1.ReasonNoCredential, Message: ErrNoCredential.Error(),
-	})
-	cluster, err := clusters.UpdateStatus(ctx, cluster, metav1.UpdateOptions{})
-	if err == nil {
-		err = clusters.Delete(ctx, cluster.Name, *metav1.NewRVDeletionPrecondition(cluster.ResourceVersion))
-	}
-	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("deleting the MemberCluster: %w", err)
-	}
-	return nil
 }
 
 // Address returns how to reach a member.

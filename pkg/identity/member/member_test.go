@@ -13,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -116,7 +117,8 @@ func TestWhatCountsAsConfirmed(t *testing.T) {
 		}
 	}
 	// Its MemberCluster was deleted while the controller was down.
-	if err := Await(t.Context(), kubefake.NewSimpleClientset(storedCredential(t)), rosterfake.NewSimpleClientset(), 0, changed); err == nil || !strings.Contains(err.Error(), "prod") {
+	role := &rbacv1.Role{ObjectMeta: storedCredential(t).ObjectMeta}
+	if err := Await(t.Context(), kubefake.NewSimpleClientset(role), rosterfake.NewSimpleClientset(), 0, changed); err == nil || !strings.Contains(err.Error(), "prod") {
 		t.Errorf("have %v", err)
 	}
 }
