@@ -40,7 +40,7 @@ func (m manual) newTerminal(t *testing.T, cluster *harness.Cluster) *terminal {
 	harness.Must(t, os.Symlink(filepath.Join(root, "artifacts"), sh.path("artifacts")))
 	harness.Must(t, os.Symlink(cache, sh.path(".cache")))
 	// make runs in the checkout, where Go's caches are warm, but leaves what it builds here.
-	sh.write(".state", fmt.Sprintf(`export HOME=%[1]q PATH=%[2]q MAKEFLAGS=
+	sh.write(".state", fmt.Sprintf(`export HOME=%[1]q PATH=%[2]q MAKEFLAGS= ARGS=
 cd
 make() { HOME=%[3]q command make --no-print-directory -C %[4]q BIN=%[1]q/bin DIST=%[1]q/dist "$@"; }
 `, sh.home, cluster.Tools+":"+filepath.Join(cache, "roster", "tools", "bin")+":"+os.Getenv("PATH"), home, root))
