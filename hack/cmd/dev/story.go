@@ -3,13 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/kuberoster/roster/hack/controlplane"
 )
 
-// step is a command as a person would type it. The demo fails unless its output has shows.
+// step is a command as a person would type it. The demo fails unless its output has shows, in which
+// "|" separates alternatives.
 type step struct {
 	title, command, shows string
 	refused               bool
@@ -36,7 +38,8 @@ var story = []step{
 	{title: "She is done before the hour is up", command: "kubectl roster end $(cat $REQUEST) --reason fixed --kubeconfig $ALICE", shows: "ended by alice"},
 	{command: "kubectl --kubeconfig $ALICE get secrets -n prod", shows: "Forbidden", refused: true},
 	{title: "Cut her off", command: "kubectl roster suspend alice"},
-	{command: "kubectl --kubeconfig $ALICE get configmaps -n dev", shows: "Forbidden", refused: true},
+	// The API server answers 403 while her token is still in its cache, and 401 after that.
+	{command: "kubectl --kubeconfig $ALICE get configmaps -n dev", shows: "Forbidden|Unauthorized", refused: true},
 }
 
 func tell(ctx context.Context, cluster *controlplane.ControlPlane) error {
@@ -62,7 +65,8 @@ func (s step) run(ctx context.Context, cluster *controlplane.ControlPlane) (stri
 	cmd := cluster.Command(ctx, "sh", "-c", s.command)
 	cmd.Env = append(cmd.Env, "ALICE="+cluster.Dir+"/alice.kubeconfig", "BOB="+cluster.Dir+"/bob.kubeconfig", "REQUEST="+cluster.Dir+"/request")
 	out, err := cmd.CombinedOutput()
-	if (err != nil) != s.refused || !strings.Contains(string(out), s.shows) {
+	shown := slices.ContainsFunc(strings.Split(s.shows, "|"), func(text string) bool { return strings.Contains(string(out), text) })
+	if (err != nil) != s.refused || !shown {
 		return string(out), fmt.Errorf("%s: expected refused=%t and %q in the output", s.command, s.refused, s.shows)
 	}
 	return string(out), nil
