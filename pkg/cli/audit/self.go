@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +13,7 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/cli/login"
+	"github.com/kuberoster/roster/pkg/identity/self"
 	"github.com/kuberoster/roster/pkg/review"
 )
 
@@ -23,31 +23,31 @@ func caller(ctx context.Context, env *cli.Env) (access.Subject, error) {
 	if err != nil {
 		return access.Subject{}, err
 	}
-	self, err := clients.Kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	who, err := self.Who(ctx, clients.Kube)
 	if err != nil {
 		return access.Subject{}, err
 	}
-	return access.SubjectOf(rbacv1.Subject{Kind: rbacv1.UserKind, Name: self.Status.UserInfo.Username}, ""), nil
+	return access.SubjectOf(rbacv1.Subject{Kind: rbacv1.UserKind, Name: who.Username}, ""), nil
 }
 
 // callerID returns the caller's name as access takes it.
 func callerID(ctx context.Context, env *cli.Env) (string, error) {
-	self, err := caller(ctx, env)
-	if self.Kind != rbacv1.ServiceAccountKind {
-		return self.Kind + ":" + self.Name, err
+	subject, err := caller(ctx, env)
+	if subject.Kind != rbacv1.ServiceAccountKind {
+		return subject.Kind + ":" + subject.Name, err
 	}
-	return self.Kind + ":" + self.Namespace + "/" + self.Name, err
+	return subject.Kind + ":" + subject.Namespace + "/" + subject.Name, err
 }
 
 // isCaller reports whether an ID names the caller. A bare name is taken at its word, since a person may
 // not be allowed to learn which namespace is the directory.
 func isCaller(ctx context.Context, env *cli.Env, id string) bool {
-	self, err := caller(ctx, env)
+	subject, err := caller(ctx, env)
 	named := review.ParseID(id)
 	if named.Kind == review.KindRosterUser {
-		named = access.Account(cmp.Or(named.Namespace, self.Namespace), named.Name)
+		named = access.Account(cmp.Or(named.Namespace, subject.Namespace), named.Name)
 	}
-	return err == nil && named == self
+	return err == nil && named == subject
 }
 
 // printOwnAccess is access for a person who may not read Users or bindings. The login service can.

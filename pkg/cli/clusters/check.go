@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +13,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/member"
+	"github.com/kuberoster/roster/pkg/identity/self"
 )
 
 // The annotations of the ClusterRole member.HubRole.
@@ -61,13 +60,11 @@ func (j *joining) check(ctx context.Context) error {
 // inspect checks that Roster is installed in a cluster, and that the caller administers it.
 func inspect(ctx context.Context, clients *cli.Clients, which string) (id types.UID, directory string, _ error) {
 	which += " (" + clients.Config.Host + ")"
-	review, err := clients.Kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "bind", Group: rbacv1.GroupName, Resource: "clusterroles"}},
-	}, metav1.CreateOptions{})
+	administrator, err := self.MayBind(ctx, clients.Kube)
 	if err != nil {
 		return "", "", fmt.Errorf("cannot reach %s: %w", which, err)
 	}
-	if !review.Status.Allowed {
+	if !administrator {
 		return "", "", fmt.Errorf("you are not an administrator of %s: this needs the verb \"bind\" on clusterroles", which)
 	}
 

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kuberoster/roster/pkg/access"
@@ -18,6 +16,7 @@ import (
 	"github.com/kuberoster/roster/pkg/cli"
 	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/edit"
+	"github.com/kuberoster/roster/pkg/identity/self"
 	"github.com/kuberoster/roster/pkg/identity/session"
 	"github.com/kuberoster/roster/pkg/review"
 	"github.com/kuberoster/roster/pkg/safetext"
@@ -79,11 +78,11 @@ func (r *record) unless(err error, unchecked string) error {
 func (r *record) readEnded(ctx context.Context, editor *edit.Client, user *adminv1.User) error {
 	now := editor.Now()
 	r.Was, r.Ended, r.Sessions = access.Inactive(user, now), []held{}, []endedSession{}
-	self, err := editor.Kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	who, err := self.Who(ctx, editor.Kube)
 	if err != nil {
 		return err
 	}
-	r.By = self.Status.UserInfo.Username
+	r.By = who.Username
 
 	groups, err := review.GroupsOf(ctx, editor.Roster, user)
 	if err := r.unless(err, "the grants of its Groups"); err != nil {

@@ -6,11 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/kuberoster/roster/pkg/identity/author"
+	"github.com/kuberoster/roster/pkg/identity/self"
 )
 
 // Caller returns a Client.Caller that asks the server once. If the server will not say, changes go
@@ -20,8 +19,8 @@ func Caller(kube kubernetes.Interface) func(context.Context) string {
 	var username string
 	return func(ctx context.Context) string {
 		once.Do(func() {
-			if review, err := kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
-				username = review.Status.UserInfo.Username
+			if who, err := self.Who(ctx, kube); err == nil {
+				username = who.Username
 			}
 		})
 		return username
