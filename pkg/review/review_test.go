@@ -246,7 +246,8 @@ func TestAllows(t *testing.T) {
 	}{
 		{nil, ""},
 		{baseline, "read"},
-		{[]rbacv1.PolicyRule{rule(adminv1.GroupName, []string{"groups"}, "get", adminv1.VerbRequest)}, "read"},
+		{[]rbacv1.PolicyRule{rule(adminv1.GroupName, []string{"groups"}, "get", adminv1.VerbRequest)}, "read,request"},
+		{[]rbacv1.PolicyRule{rule(adminv1.GroupName, []string{"groups"}, "get", adminv1.VerbApprove)}, "read,request"},
 		{[]rbacv1.PolicyRule{one}, "read,secrets"},
 		{[]rbacv1.PolicyRule{rule("", []string{"secrets"}, "delete")}, "write"},
 		{[]rbacv1.PolicyRule{rule("", []string{"pods/exec"}, "get")}, "read,write"},

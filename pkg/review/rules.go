@@ -47,9 +47,11 @@ type Allows struct {
 	// Writes is a way into a running container, or any verb but get, list, watch and those that only ask.
 	Writes       bool `json:"writes,omitzero"`
 	ReadsSecrets bool `json:"readsSecrets,omitzero"`
+	// Requests is the right to ask for a Group, or to approve.
+	Requests bool `json:"requests,omitzero"`
 }
 
-// Words returns those of "read", "write" and "secrets" that apply.
+// Words returns those of "read", "write", "request" and "secrets" that apply. "write" covers "request".
 func (a Allows) Words() string {
 	var words []string
 	if a.Reads {
@@ -57,6 +59,8 @@ func (a Allows) Words() string {
 	}
 	if a.Writes {
 		words = append(words, "write")
+	} else if a.Requests {
+		words = append(words, "request")
 	}
 	if a.ReadsSecrets {
 		words = append(words, "secrets")
@@ -90,6 +94,8 @@ func allowsOf(rules []rbacv1.PolicyRule) Allows {
 			allows.Writes = allows.Writes || !reads && !covers(asking, single)
 		}
 		allows.Writes = allows.Writes || slices.ContainsFunc(entrances, has)
+		allows.Requests = allows.Requests ||
+			slices.ContainsFunc(access.RightVerbs, func(verb string) bool { return has(rule(adminv1.GroupName, []string{"groups"}, verb)) })
 		allows.ReadsSecrets = allows.ReadsSecrets ||
 			slices.ContainsFunc(readVerbs, func(verb string) bool { return has(rule("", []string{"secrets"}, verb)) })
 	}

@@ -44,6 +44,16 @@ func stored(t *testing.T) (*corev1.ConfigMap, *Page) {
 	return configMap, page
 }
 
+func TestEachStreamKeepsItsName(t *testing.T) {
+	configMap, _ := stored(t)
+	for text, want := range map[string]Stream{"-main-": Main, "-indirect-": Indirect, "-minor-": Minor} {
+		written := strings.Replace(configMap.Name, "-main-", text, 1)
+		if name, ok := ParsePageName(written); !ok || name.Stream != want || name.String() != written {
+			t.Errorf("%s is read as %+v", written, name)
+		}
+	}
+}
+
 func cluster(uid types.UID, pages ...runtime.Object) corev1client.CoreV1Interface {
 	return fake.NewSimpleClientset(append(pages, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: adminv1.SystemNamespace, UID: uid}})...).CoreV1()
 }

@@ -16,6 +16,7 @@
  * @property {boolean} [reads]
  * @property {boolean} [writes]
  * @property {boolean} [readsSecrets]
+ * @property {boolean} [requests]
  * @property {boolean} [administrator]
  * @property {boolean} [neverEnds]
  * @property {boolean} [endsSoon]

@@ -74,7 +74,8 @@ const marks = all => all.filter(([applies]) => applies).map(([, text, tone]) => 
 /** @param {Row} row */
 const rowMarks = row => marks([
   [row.administrator, "administrator", "alarm"],
-  [row.reads && !row.writes, "reads only", ""],
+  [row.reads && !row.writes && !row.requests, "reads only", ""],
+  [row.requests && !row.writes, "asks or approves", ""],
   [row.writes, "writes", "notice"],
   [row.readsSecrets, "reads Secrets", "notice"],
   [row.state === "Pending", "not bound yet", ""],
