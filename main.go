@@ -182,10 +182,9 @@ func (p *process) keepWorking(ctx context.Context, config *rest.Config, address 
 			return election.Run(ctx, lead)
 		}
 	}
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	roster, rosterErr := apiclient.New(config)
+	kube, roster, err := apiclient.NewWithKube(config)
 	meta, metaErr := metadata.NewForConfig(config)
-	if err := errors.Join(kubeErr, rosterErr, metaErr); err != nil {
+	if err := errors.Join(err, metaErr); err != nil {
 		return err
 	}
 	clients := caches.Clients{Kube: kube, Roster: roster, Metadata: meta}

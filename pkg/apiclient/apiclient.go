@@ -5,12 +5,23 @@ package apiclient
 import (
 	"net/http"
 
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned/scheme"
 )
+
+// NewWithKube also makes client-go's own clientset, which most callers need too.
+func NewWithKube(config *rest.Config) (kubernetes.Interface, versioned.Interface, error) {
+	kube, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	roster, err := New(config)
+	return kube, roster, err
+}
 
 // New stands in for versioned.NewForConfig.
 func New(config *rest.Config) (versioned.Interface, error) {

@@ -76,10 +76,7 @@ func (e *Env) connect() (*Clients, error) {
 	config.UserAgent = "kubectl-roster/" + version.Version
 	config.WarningHandler = rest.NewWarningWriter(e.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	clients := &Clients{Config: config, directory: e.knownDirectory}
-	if clients.Kube, err = kubernetes.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	if clients.Roster, err = apiclient.New(config); err != nil {
+	if clients.Kube, clients.Roster, err = apiclient.NewWithKube(config); err != nil {
 		return nil, err
 	}
 	return clients, nil

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/retry"
@@ -111,9 +110,8 @@ func (o *addOptions) connect() (*cli.Clients, error) {
 	}
 	// A shortened token is no news here: the hub renews it.
 	config.QPS, config.Timeout, config.WarningHandler = -1, 30*time.Second, rest.NoWarnings{}
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	roster, rosterErr := apiclient.New(config)
-	return &cli.Clients{Config: config, Kube: kube, Roster: roster}, errors.Join(kubeErr, rosterErr)
+	kube, roster, err := apiclient.NewWithKube(config)
+	return &cli.Clients{Config: config, Kube: kube, Roster: roster}, err
 }
 
 func (j *joining) declare(ctx context.Context) error {

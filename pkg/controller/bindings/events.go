@@ -54,7 +54,7 @@ func (c *Controller) enqueueUsers(names ...cache.ObjectName) {
 				look(target, false)
 			}
 		}
-		gaps := c.Index.compare(subjectOf(name), wanted, now)
+		gaps := c.Index.compare(SubjectOf(name), wanted, now)
 		for _, target := range gaps.Unwanted {
 			look(target, true)
 		}

@@ -21,7 +21,7 @@ type Gaps struct {
 
 // GapsOf compares the index with what the User of a name should hold. There need be no such User.
 func (c *Controller) GapsOf(name cache.ObjectName, now time.Time) Gaps {
-	return c.Index.compare(subjectOf(name), c.wantedBy(name, now), now)
+	return c.Index.compare(SubjectOf(name), c.wantedBy(name, now), now)
 }
 
 // wantedBy returns each target that a User should hold, and until when.

@@ -48,7 +48,7 @@ func (p *pass) findHolders() {
 
 func (p *pass) consider(user *adminv1.User) {
 	if claim, holds := longestCovering(p.view.Policy, p.claimsOf(p.view.Policy, user, p.now), p.target); holds {
-		subject := subjectOf(cache.MetaObjectToName(user))
+		subject := SubjectOf(cache.MetaObjectToName(user))
 		p.holders[subject] = caches.Holder{Subject: subject, User: user, Claim: claim}
 	}
 }
@@ -64,7 +64,7 @@ func (c *Controller) claimsOf(policy access.Policy, user *adminv1.User, now time
 // longestCovering returns the claim that gives the target for the longest, or the first of several such.
 func longestCovering(policy access.Policy, claims []access.Claim, target access.Target) (longest access.Claim, found bool) {
 	for _, claim := range claims {
-		if (!found || (!longest.Until.IsZero() && !access.Earlier(longest.Until, claim.Until).Equal(claim.Until))) && policy.Covers(claim, target) {
+		if (!found || access.Outlasts(claim.Until, longest.Until)) && policy.Covers(claim, target) {
 			longest, found = claim, true
 		}
 	}

@@ -32,7 +32,7 @@ type entry struct {
 
 // Bound reports whether a User is a subject of the target's bindings.
 func (x *Index) Bound(user cache.ObjectName, target access.Target) bool {
-	return x.has(target, subjectOf(user))
+	return x.has(target, SubjectOf(user))
 }
 
 func (x *Index) has(target access.Target, subject rbacv1.Subject) bool {
@@ -41,7 +41,7 @@ func (x *Index) has(target access.Target, subject rbacv1.Subject) bool {
 
 // Has reports whether Roster has bound a ServiceAccount of the name to anything, or is about to.
 func (x *Index) Has(name cache.ObjectName) bool {
-	return slices.ContainsFunc(x.of(subjectOf(name)), func(e entry) bool { return !e.stray })
+	return slices.ContainsFunc(x.of(SubjectOf(name)), func(e entry) bool { return !e.stray })
 }
 
 // Names returns the ServiceAccounts that are bound to anything.
@@ -139,7 +139,8 @@ func (x *Index) replace(target unique.Handle[access.Target], before, after []*rb
 	return added, removed
 }
 
-func subjectOf(user cache.ObjectName) rbacv1.Subject {
+// SubjectOf returns the subject that stands for a User in a binding.
+func SubjectOf(user cache.ObjectName) rbacv1.Subject {
 	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: user.Namespace, Name: user.Name}
 }
 

@@ -96,8 +96,8 @@ func (p *pass) removals() []change {
 	}
 	leaving := sets.New[rbacv1.Subject]()
 	for name := range p.todo.users {
-		if _, holds := p.holders[subjectOf(name)]; !holds {
-			leaving.Insert(subjectOf(name))
+		if _, holds := p.holders[SubjectOf(name)]; !holds {
+			leaving.Insert(SubjectOf(name))
 		}
 	}
 	return p.removalOf(leaving)

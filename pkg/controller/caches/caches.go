@@ -3,12 +3,10 @@
 package caches
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	rbacinformers "k8s.io/client-go/informers/rbac/v1"
@@ -192,55 +189,6 @@ func (c *Caches) WaitForSync(ctx context.Context) error {
 	return c.err
 }
 
-// Watch calls changed for every object already in a cache, and then for every change. before is nil
-// for a new object and after for a deleted one; an object replaced unseen has two different UIDs.
-// Register handlers once all caches are full, so that they may read any of them.
-func Watch[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(before, after T)) {
-	watch(c, informer, true, changed)
-}
-
-// WatchChanges is Watch without the objects that are already there.
-func WatchChanges[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(before, after T)) {
-	watch(c, informer, false, changed)
-}
-
-// WatchEach is Watch for a handler that needs only the object: as it is now, or as it was last.
-func WatchEach[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(T)) {
-	Watch(c, informer, func(before, after T) { changed(cmp.Or(after, before)) })
-}
-
-// WatchSpec is WatchEach without the changes to status, labels and the like.
-func WatchSpec[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], changed func(T)) {
-	Watch(c, informer, func(before, after T) {
-		if SpecChanged(before, after) {
-			changed(cmp.Or(after, before))
-		}
-	})
-}
-
-func watch[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], existing bool, changed func(before, after T)) {
-	var none T
-	registration, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerDetailedFuncs[T]{
-		AddFunc: func(added T, wasThere bool) {
-			if existing || !wasThere {
-				changed(none, added)
-			}
-		},
-		UpdateFunc: changed,
-		DeleteFunc: func(deleted cache.DeletedObject[T]) {
-			// Without a last state it was never in the cache, so nothing was built on it.
-			if deleted.OptionalObj != none {
-				changed(deleted.OptionalObj, none)
-			}
-		},
-	})
-	if err != nil {
-		c.err = errors.Join(c.err, err)
-		return
-	}
-	c.pending = append(c.pending, registration.HasSyncedChecker())
-}
-
 // Get returns a cached object, or nil.
 func Get[T object](informer cache.TypedSharedIndexInformer[T], name cache.ObjectName) T {
 	item, _, _ := informer.GetStore().GetByKey(name.String()) // An in-memory store returns no error.
@@ -256,27 +204,4 @@ func List[T object](informer cache.TypedSharedIndexInformer[T]) []T {
 		typed[i] = item.(T)
 	}
 	return typed
-}
-
-// WatchGap is how soon a sync looks again for an object that it wrote. The event normally comes at
-// once, but none does if the object is deleted again while the watch is down.
-const WatchGap = 10 * time.Second
-
-// Newer reports whether resource version a is after b. Both must be of one kind: each kind may have a
-// store, and so a counter, of its own.
-func Newer(a, b string) bool {
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order > 0
-}
-
-// Behind reports whether a cache has yet to see a write that returned the resource version.
-func Behind(informer cache.SharedIndexInformer, version string) bool {
-	return Newer(version, informer.GetStore().LastStoreSyncResourceVersion())
-}
-
-// SpecChanged reports whether an event is about more than status, labels and the like.
-func SpecChanged[T object](before, after T) bool {
-	var none T
-	return before == none || after == none || before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
-		(before.GetDeletionTimestamp() == nil) != (after.GetDeletionTimestamp() == nil)
 }

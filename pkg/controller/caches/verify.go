@@ -163,8 +163,8 @@ type verifier struct {
 	older sets.Set[input]
 	// noting lets syncs that start together share one version.
 	noting *semaphore.Weighted
-	// asked counts the Users that have needed a read since a version was last noted.
-	asked atomic.Int64
+	// reads counts the Users that have needed a read since a version was last noted.
+	reads atomic.Int64
 
 	// listing guards listed: the generation of every User when their resourceVersion was listedAt.
 	listing  *semaphore.Weighted
@@ -195,18 +195,18 @@ func (v *verifier) cachedInputs() []input {
 // stale returns those of shared that the server no longer has as they are, and the people who changed before
 // one of written was.
 func (v *verifier) stale(ctx context.Context, shared, written map[input]bool, people []*adminv1.User) ([]input, error) {
-	unsure, err := v.unsure(ctx, written, people)
+	unverified, err := v.unverified(ctx, written, people)
 	if err != nil {
 		return nil, err
 	}
-	unsure = slices.AppendSeq(unsure, maps.Keys(shared))
+	unverified = slices.AppendSeq(unverified, maps.Keys(shared))
 	var group errgroup.Group
 	group.SetLimit(16)
-	for i, cached := range unsure {
+	for i, cached := range unverified {
 		group.Go(func() error {
 			live, err := v.client.Resource(cached.resource).Namespace(cached.name.Namespace).Get(ctx, cached.name.Name, metav1.GetOptions{})
 			if err == nil && inputOf(cached.resource, live) == cached {
-				unsure[i] = input{}
+				unverified[i] = input{}
 			} else if !apierrors.IsNotFound(err) {
 				return err
 			}
@@ -214,11 +214,11 @@ func (v *verifier) stale(ctx context.Context, shared, written map[input]bool, pe
 		})
 	}
 	err = group.Wait()
-	return slices.DeleteFunc(unsure, func(i input) bool { return i == input{} }), err
+	return slices.DeleteFunc(unverified, func(i input) bool { return i == input{} }), err
 }
 
-// unsure returns the Users that may have changed before one of the shared inputs was written.
-func (v *verifier) unsure(ctx context.Context, shared map[input]bool, people []*adminv1.User) (unsure []input, err error) {
+// unverified returns the Users that may have changed before one of the shared inputs was written.
+func (v *verifier) unverified(ctx context.Context, shared map[input]bool, people []*adminv1.User) (unverified []input, err error) {
 	if len(people) == 0 {
 		return nil, nil
 	}
@@ -231,7 +231,7 @@ func (v *verifier) unsure(ctx context.Context, shared map[input]bool, people []*
 		people = slices.DeleteFunc(people, func(user *adminv1.User) bool {
 			return !SpecChanged(user, Get(v.caches.Users, cache.MetaObjectToName(user)))
 		})
-	} else if v.asked.Add(int64(len(people))) >= listFrom {
+	} else if v.reads.Add(int64(len(people))) >= listFrom {
 		listed, err := v.list(ctx, needed)
 		if err != nil {
 			return nil, err
@@ -239,9 +239,9 @@ func (v *verifier) unsure(ctx context.Context, shared map[input]bool, people []*
 		people = slices.DeleteFunc(people, func(user *adminv1.User) bool { return listed[user.UID] == user.Generation })
 	}
 	for _, user := range people {
-		unsure = append(unsure, inputOf(users, user))
+		unverified = append(unverified, inputOf(users, user))
 	}
-	return unsure, nil
+	return unverified, nil
 }
 
 // usersVersionAfter returns a resourceVersion of Users from after all of the inputs were written.
@@ -275,7 +275,7 @@ func (v *verifier) usersVersionAfter(ctx context.Context, shared map[input]bool)
 			v.noted.Set(i, list.ResourceVersion, 24*time.Hour)
 		}
 	}
-	v.asked.Store(0)
+	v.reads.Store(0)
 	return list.ResourceVersion, nil
 }
 

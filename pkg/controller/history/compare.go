@@ -10,6 +10,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/identity/account"
 	"github.com/kuberoster/roster/pkg/identity/author"
@@ -32,9 +33,9 @@ func (c *Controller) takeSnapshot() *snapshot {
 	s := &snapshot{at: c.now(), bound: c.index.All(), users: map[rbacv1.Subject]*adminv1.User{}, unborn: sets.New[rbacv1.Subject]()}
 	for _, user := range caches.List(c.caches.Users) {
 		name := cache.MetaObjectToName(user)
-		s.users[accountOf(name)] = user
+		s.users[bindings.SubjectOf(name)] = user
 		if sa := c.caches.ServiceAccount(name); sa == nil || !account.BelongsTo(sa, user) {
-			s.unborn.Insert(accountOf(name))
+			s.unborn.Insert(bindings.SubjectOf(name))
 		}
 	}
 	return s

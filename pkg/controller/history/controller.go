@@ -130,7 +130,7 @@ func (c *Controller) NamespaceChanged(before, after *corev1.Namespace) {
 
 // EnqueueUser has the terms of a User's access looked at again.
 func (c *Controller) EnqueueUser(name cache.ObjectName) {
-	c.hear(func(n *news) { n.users = append(n.users, accountOf(name)) })
+	c.hear(func(n *news) { n.users = append(n.users, bindings.SubjectOf(name)) })
 }
 
 // PageChanged handles the event of a page of the record, which may be the loop's own doing.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/identity/author"
 	"github.com/kuberoster/roster/pkg/review/history"
 )
@@ -64,8 +65,8 @@ func editor[T interface {
 // edited takes in an edit.
 func (r *recorder) edited(e *edit) {
 	if !e.of.isGroup {
-		r.settleUser(accountOf(e.of.name), e.users[1], history.Change{At: e.at, By: e.by}, e)
-		if r.unsettled.Insert(accountOf(e.of.name)); e.users[0] == nil {
+		r.settleUser(bindings.SubjectOf(e.of.name), e.users[1], history.Change{At: e.at, By: e.by}, e)
+		if r.unsettled.Insert(bindings.SubjectOf(e.of.name)); e.users[0] == nil {
 			e.users[1] = nil // A large import would otherwise be in memory twice.
 		}
 	}
@@ -74,7 +75,7 @@ func (r *recorder) edited(e *edit) {
 			continue
 		}
 		for _, member := range r.caches.Members(group) {
-			r.unsettled.Insert(accountOf(cache.MetaObjectToName(member)))
+			r.unsettled.Insert(bindings.SubjectOf(cache.MetaObjectToName(member)))
 		}
 		for _, external := range group.Spec.ExternalSubjects {
 			r.unsettled.Insert(subjectOf(history.Who{Kind: external.Kind, Name: external.Name}))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/identity/author"
 	"github.com/kuberoster/roster/pkg/identity/member"
@@ -191,14 +192,14 @@ func (r *recorder) takeRemote(heard news, now time.Time) (next time.Time) {
 	}
 	for _, e := range heard.edits {
 		if !e.of.isGroup {
-			subjects.Insert(accountOf(e.of.name))
+			subjects.Insert(bindings.SubjectOf(e.of.name))
 		}
 		for _, group := range e.groups {
 			if group == nil || len(group.Spec.RemoteGrants) == 0 {
 				continue
 			}
 			for _, user := range r.caches.Members(group) {
-				subjects.Insert(accountOf(cache.MetaObjectToName(user)))
+				subjects.Insert(bindings.SubjectOf(cache.MetaObjectToName(user)))
 			}
 		}
 	}

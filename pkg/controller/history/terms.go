@@ -63,10 +63,6 @@ func userOf(c *caches.Caches, subject rbacv1.Subject) *adminv1.User {
 	return caches.Get(c.Users, cache.NewObjectName(subject.Namespace, subject.Name))
 }
 
-func accountOf(user cache.ObjectName) rbacv1.Subject {
-	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: user.Namespace, Name: user.Name}
-}
-
 func whoOf(subject rbacv1.Subject, user *adminv1.User) history.Who {
 	who := history.Who{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}
 	if user != nil {

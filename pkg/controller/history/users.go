@@ -9,6 +9,7 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/bindings"
 	"github.com/kuberoster/roster/pkg/controller/caches"
 	"github.com/kuberoster/roster/pkg/identity/author"
 	"github.com/kuberoster/roster/pkg/review/history"
@@ -74,7 +75,7 @@ func (r *recorder) expireUsers(now time.Time) {
 			continue
 		}
 		// Any other difference is an edit's, which is still to be heard of.
-		subject := accountOf(cache.MetaObjectToName(user))
+		subject := bindings.SubjectOf(cache.MetaObjectToName(user))
 		if o := r.open.find(subject, access.Target{}); o != nil && o.Who.UID == user.UID && o.State == history.StateActive && access.Inactive(user, now) != adminv1.ReasonInactive {
 			r.settleUser(subject, user, history.Change{At: now}, nil)
 		}

@@ -177,8 +177,8 @@ func (q *Queue[T]) Failure(key T) error {
 	return err
 }
 
-// GiveWay runs the part of a removal's sync that adds access. Like any addition, it is cancelled if it
-// hangs, on a webhook say, while a removal waits for it.
+// GiveWay runs add, which adds access. If add hangs, on a webhook say, and a removal is waiting for this
+// worker or this key, add is cancelled and tried again later.
 func (q *Queue[T]) GiveWay(ctx context.Context, key T, add func(context.Context) error) error {
 	return cancelIfHanging(ctx, add, func() bool { return q.order.holdsUpRemoval(key) })
 }
@@ -230,8 +230,8 @@ func (q *Queue[T]) OldestRemoval() (oldest time.Duration) {
 	return oldest
 }
 
-// Yield lets more pressing work go first: it waits for each signal in turn, but for no longer than
-// limit in all, so that steady load elsewhere starves nobody.
+// Yield waits until other, more urgent queues are idle. It gives up after limit, so that a queue which is
+// always busy cannot starve the caller.
 func Yield(ctx context.Context, limit time.Duration, idle ...func() <-chan struct{}) {
 	timer := time.NewTimer(limit)
 	defer timer.Stop()

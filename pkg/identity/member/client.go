@@ -57,9 +57,8 @@ func Connect(credential *Credential, wrap transport.WrapperFunc) (*Client, error
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next} })
 	config.Wrap(wrap)
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	roster, rosterErr := apiclient.New(config)
-	if err := errors.Join(kubeErr, rosterErr); err != nil {
+	kube, roster, err := apiclient.NewWithKube(config)
+	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", credential.Name, err)
 	}
 	return &Client{Credential: credential, Kube: kube, Roster: roster}, nil

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/client-go/kubernetes"
-
 	"github.com/kuberoster/roster/pkg/apiclient"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/request"
@@ -43,9 +41,8 @@ func (v *visit) atDesk(do func(*visit, *request.Desk) error) error {
 	if err != nil {
 		return err
 	}
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	roster, rosterErr := apiclient.New(config)
-	if err := errors.Join(kubeErr, rosterErr); err != nil {
+	kube, roster, err := apiclient.NewWithKube(config)
+	if err != nil {
 		return err
 	}
 	desk, err := request.Connect(ctx, kube, roster.AdminV1(), v.login.User().Namespace, time.Now)

@@ -77,7 +77,7 @@ func (c Cache) Member(name string) Cache {
 }
 
 // EraseMembers removes the members' tokens from this machine. They are of no use once the session has ended,
-// so a failure is no matter.
+// so a failure is ignored.
 func (c Cache) EraseMembers() {
 	files, _ := os.ReadDir(filepath.Dir(c.Path))
 	for _, file := range files {
@@ -132,7 +132,7 @@ func (c Cache) Lock(ctx context.Context, suffix string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// Mark tells other runs that something has just happened. It is a hint, so a failure is no matter.
+// Mark tells other runs that something has just happened. It is a hint, so a failure is ignored.
 func (c Cache) Mark(suffix string) { _ = os.WriteFile(c.Path+suffix, []byte{'\n'}, 0o600) }
 
 // AskedAgain notes that a process has asked for a token, and reports whether it was the last to do so,
