@@ -107,6 +107,10 @@ func TestTheLoginServiceReadsOnlyTheMembersCredentials(t *testing.T) {
 	must(t, err)
 	secrets := harness.Secrets(adminv1.SystemNamespace)
 	hub.WaitStatus(t, config.BearerToken, secrets+"/"+member.SecretPrefix+"east", allowed)
+	// A restore would bring these back without the credential that owns them.
+	if backedUp := hub.Run(t, "get", "roles,rolebindings", "-n", adminv1.SystemNamespace, "-l", "!velero.io/exclude-from-backup", "-o", "name"); strings.Contains(backedUp, member.SecretPrefix) {
+		t.Errorf("a backup would hold:\n%s", backedUp)
+	}
 	for _, path := range []string{secrets, secrets + "/webhook"} {
 		must(t, hub.Gets(t.Context(), config.BearerToken, path, refused)())
 	}

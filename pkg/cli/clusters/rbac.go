@@ -95,11 +95,13 @@ func (j *joining) admitHub(ctx context.Context) error {
 func (j *joining) admitLogin(ctx context.Context) error {
 	name, rbac := member.SecretPrefix+j.credential.Name, j.hub.Kube.RbacV1()
 	owner := metav1apply.OwnerReference().WithAPIVersion("v1").WithKind("Secret").WithName(name).WithUID(j.credential.UID())
+	labels := adminv1.DerivedLabels()
+	labels[adminv1.LabelKind] = member.Kind
 	_, err := rbac.Roles(adminv1.SystemNamespace).Apply(ctx, rbacv1apply.Role(name, adminv1.SystemNamespace).WithOwnerReferences(owner).
-		WithLabels(map[string]string{adminv1.LabelKind: member.Kind}).WithRules(rule("", "secrets", "get").WithResourceNames(name)), applying)
+		WithLabels(labels).WithRules(rule("", "secrets", "get").WithResourceNames(name)), applying)
 	if err == nil {
 		_, err = rbac.RoleBindings(adminv1.SystemNamespace).Apply(ctx, rbacv1apply.RoleBinding(name, adminv1.SystemNamespace).WithOwnerReferences(owner).
-			WithRoleRef(rbacv1apply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("Role").WithName(name)).
+			WithLabels(labels).WithRoleRef(rbacv1apply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("Role").WithName(name)).
 			WithSubjects(rbacv1apply.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(adminv1.SystemNamespace).WithName(loginAccount)), applying)
 	}
 	if err != nil {
