@@ -444,14 +444,21 @@ func TestAnAdministratorByRequestHasOnlyTheSayThatIsWritten(t *testing.T) {
 		f.expectPhase("as-root", adminv1.RequestEnded, refused)
 		f.wait(time.Hour / 2)
 		f.expectPhase("as-sre", adminv1.RequestWaiting, "by bob")
+		f.stop()
+		f.start()
+		f.expectPhase("as-sre", adminv1.RequestWaiting, "by bob")
 
 		// His request is over by the time that the controller sees the approval.
 		f.stop()
 		f.ask("unseen", "bob")
 		f.decide("root", adminv1.End)
+		// Until the controller is back, his binding stands.
+		f.wait(time.Minute)
+		f.ask("after-the-end", "bob")
 		f.start()
 		f.wait(time.Minute)
 		f.expectPhase("unseen", adminv1.RequestEnded, refused)
+		f.expectPhase("after-the-end", adminv1.RequestEnded, refused)
 
 		// Now only a binding made by hand can have let it in.
 		f.ask("by-hand", "bob")

@@ -18,7 +18,8 @@ func (p *pass) wrongApprover() string {
 	for _, approval := range p.state.Approvals {
 		author := p.authorOf(approval)
 		name, at := access.Person(author, p.Namespace), approval.GetCreationTimestamp().Time
-		if name == author || slices.Contains(p.accepted, author) {
+		judgedBefore := p.Status.Phase == adminv1.RequestWaiting && slices.Contains(p.Status.Approvers, name)
+		if name == author || judgedBefore || slices.Contains(p.accepted, author) {
 			continue
 		}
 		user := p.caches.User(cache.NewObjectName(p.Namespace, name))
@@ -26,7 +27,7 @@ func (p *pass) wrongApprover() string {
 		if (user == nil || !access.IsBot(user)) && p.botTokenWorked(name, at) {
 			return "an approver was a bot until a moment ago"
 		}
-		if (user == nil || !p.view.Policy.MayApprove(user, p.Spec.Group, p.now)) && p.administratorByRequest(name, at) {
+		if (user == nil || !p.view.Policy.MayApprove(user, p.Spec.Group, at)) && p.administratorByRequest(name, at) {
 			return "an approver was an administrator only by request"
 		}
 		p.accepted = append(p.accepted, author)
@@ -53,7 +54,9 @@ func (p *pass) administratorByRequest(user string, at time.Time) bool {
 		}
 		r.Decisions = p.caches.Request(r.UID).Decisions
 		state, group := r.State(p.now), p.view.Group(r.Namespace, r.Spec.Group)
-		return group != nil && !at.Before(state.Start) && !at.After(state.End) &&
+		// A binding outlasts its request for as long as the controller is down, or cannot remove it.
+		bound := !at.After(state.End) || !r.Status.Phase.Final() || p.unfinished[r.UID] && !at.After(p.started)
+		return group != nil && !at.Before(state.Start) && bound &&
 			slices.ContainsFunc(policy.ResolveGroup(group, at).Entitlements, func(e access.Entitlement) bool { return policy.Administrators.Binds(e.Target) })
 	})
 }

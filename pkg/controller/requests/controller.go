@@ -55,6 +55,9 @@ type Controller struct {
 	roles    *queue.Queue[string]
 
 	username atomic.Pointer[string]
+	// unfinished are the requests that were not final when the loop started, so their access may have lasted until then.
+	started    time.Time
+	unfinished map[types.UID]bool
 
 	mu sync.Mutex
 
@@ -91,7 +94,13 @@ func New(clients caches.Clients, c *caches.Caches, b *bindings.Controller, clock
 		kube: clients.Kube, client: clients.Roster.AdminV1(), caches: c, bindings: b, clock: clock,
 		open: map[types.UID]*memory{}, deleted: map[types.UID]bool{}, bots: map[string]botSessions{},
 	}
-	controller.policy = policyAtStart(c, clock.Now())
+	controller.started, controller.unfinished = clock.Now(), map[types.UID]bool{}
+	for _, r := range caches.List(c.Requests) {
+		if !r.Status.Phase.Final() {
+			controller.unfinished[r.UID] = true
+		}
+	}
+	controller.policy = policyAtStart(c, controller.started)
 	controller.queue = queue.New(queue.Config[key]{Name: "requests", Clock: clock, Namespace: func(k key) string { return k.author }, Removal: controller.endWaits})
 	controller.roles = queue.New(queue.Config[string]{Name: "request-roles", Clock: clock})
 	return controller
