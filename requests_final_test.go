@@ -26,6 +26,8 @@ func (f *asking) editRequest(name string, edit func(*adminv1.AccessRequest)) {
 // refuseOnRequests has one kind of write to requests fail, until the result is called.
 func (f *asking) refuseOnRequests(verb string) (allow func()) {
 	var allowed atomic.Bool
+	f.roster.Lock() // The loops are running.
+	defer f.roster.Unlock()
 	f.roster.PrependReactor(verb, "accessrequests", func(clienttesting.Action) (bool, runtime.Object, error) { return !allowed.Load(), nil, errRefused })
 	return func() { allowed.Store(true); f.wait(time.Minute) }
 }

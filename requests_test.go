@@ -304,7 +304,9 @@ func TestStatusWaitsForTheBindings(t *testing.T) {
 		} {
 			var refusing atomic.Bool
 			refusing.Store(true)
+			f.kube.Lock() // The loops are running.
 			f.kube.PrependReactor(step.refused, "rolebindings", func(clienttesting.Action) (bool, runtime.Object, error) { return refusing.Load(), nil, errRefused })
+			f.kube.Unlock()
 			step.do()
 			f.wait(5 * time.Second)
 			f.expectPhase("r", step.during, "")

@@ -17,6 +17,10 @@ import (
 // Times has a benchmark's samples of each of its steps.
 type Times map[string][]time.Duration
 
+// Rest lets the API server's next consistent list be answered at once. It makes one wait until 100 ms after the
+// last of that kind, which a benchmark's loop would hit and a person would not.
+func Rest() { time.Sleep(150 * time.Millisecond) }
+
 // Time runs one step. Its name may have no spaces.
 func (t Times) Time(step string, do func()) {
 	start := time.Now()

@@ -12,7 +12,10 @@ import (
 )
 
 // Pods is a path that view allows in a namespace.
-func Pods(namespace string) string { return "/api/v1/namespaces/" + namespace + "/pods" }
+// It reads the server's cache, since a probe of access needs no wait for a consistent list.
+func Pods(namespace string) string {
+	return "/api/v1/namespaces/" + namespace + "/pods?resourceVersion=0"
+}
 
 // Secrets is a path that edit allows in a namespace and view does not.
 func Secrets(namespace string) string { return "/api/v1/namespaces/" + namespace + "/secrets" }

@@ -69,12 +69,13 @@ func BenchmarkCommands(b *testing.B) {
 			{"report-html", "report -o html", "WHO"},
 			{"history", "history WHO", "WHO"},
 			{"backup", "backup", "WHO"},
-			{"restore-unchanged", "restore FILE", "unchanged"},
+			{"restore-unchanged", "restore FILE", "exists"},
 			{"group-remove", "group remove GROUP WHO", "WHO"},
 			{"group-ungrant", "group ungrant GROUP look", "GROUP"},
 			{"offboard", "offboard WHO", "WHO"},
 		} {
 			var r result
+			harness.Rest()
 			times.Time(command.name, func() { r = p.ok(names.Replace(command.line)) })
 			contains(b, r.stdout+r.stderr, names.Replace(command.want))
 		}

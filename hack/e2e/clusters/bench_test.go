@@ -26,6 +26,7 @@ func BenchmarkSuspension(b *testing.B) {
 		hire(b, name, adminv1.UserSpec{RemoteGrants: remote("view", "default", "east")})
 		token := east.tokenFor(b, signIn(b, name))
 		east.waitGets(b, token, "default", allowed)
+		confirmUser(b, name)
 		start := time.Now()
 		hub.PatchUser(b, dir, name, `{"spec":{"isActive":false}}`)
 		for east.Gets(b.Context(), token, harness.Pods("default"), allowed)() == nil {

@@ -36,6 +36,7 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 func timeEach(b *testing.B, do func()) {
 	var times []time.Duration
 	for b.Loop() {
+		harness.Rest()
 		started := time.Now()
 		do()
 		times = append(times, time.Since(started))
@@ -124,16 +125,16 @@ func BenchmarkPages(b *testing.B) {
 	for i := 1; b.Loop(); i++ {
 		name := fmt.Sprint("person-", i)
 		v := s.visitor(b, claims{"sub": name})
-		times.Time("sign-in-page", func() { v.get("/login").sees("<h1>Sign in</h1>") })
-		times.Time("sign-in", func() { v.signInAt("sso").is(name) })
-		times.Time("account", func() { v.get("/").is(name) })
-		times.Time("requests", func() { v.get("/requests").sees("on-call") })
-		times.Time("ask", func() { v.post("/requests", "group", "on-call", "for", "1h", "reason", "INC-204").sees("Waiting") })
-		times.Time("request", func() { approver.get(v.at.Path).sees("INC-204") })
-		times.Time("approve", func() {
+		page := func(name string, do func()) { harness.Rest(); times.Time(name, do) }
+		page("sign-in-page", func() { v.get("/login").sees("<h1>Sign in</h1>") })
+		page("sign-in", func() { v.signInAt("sso").is(name) })
+		page("account", func() { v.get("/").is(name) })
+		page("requests", func() { v.get("/requests").sees("on-call") })
+		page("ask", func() { v.post("/requests", "group", "on-call", "for", "1h", "reason", "INC-204").sees("Waiting") })
+		page("request", func() { approver.get(v.at.Path).sees("INC-204") })
+		page("approve", func() {
 			approver.post(v.at.Path, "form", "Approve", "uid", approver.find(`name="uid" value="(.*?)"`)).sees("approved by")
 		})
-		time.Sleep(time.Second) // Every visitor has one address, and so one limit.
 	}
 	times.Report(b)
 }
@@ -242,6 +243,7 @@ func BenchmarkWorkloadExchange(b *testing.B) {
 				for _, s := range sessionsOf(b, p.name) {
 					must(b, session.Store{Core: cluster.Kube.CoreV1()}.Delete(b.Context(), s))
 				}
+				harness.Rest()
 				b.StartTimer()
 			}
 			report(b, times)

@@ -63,7 +63,9 @@ func BenchmarkApproval(b *testing.B) {
 	times := harness.Times{}
 	for b.Loop() {
 		var id string
+		harness.Rest()
 		times.Time("request", func() { id = m.alice.ask() })
+		harness.Rest()
 		times.Time("requests", func() { m.bob.run("requests") })
 		approval := m.bob.decisionOn(id, adminv1.Approve)
 		m.WaitSilent(b)
@@ -78,11 +80,14 @@ func BenchmarkApproval(b *testing.B) {
 				return status == http.StatusOK, err
 			}))
 		})
+		harness.Rest()
 		times.Time("end", func() { m.alice.run("end " + id) })
 		id = m.cat.ask()
+		harness.Rest()
 		times.Time("approve", func() { m.bob.run("approve --yes " + id) })
 		m.cat.run("end " + id)
 		id = m.cat.ask()
+		harness.Rest()
 		times.Time("deny", func() { m.bob.run("deny " + id) })
 	}
 	times.Report(b)
