@@ -54,6 +54,8 @@ func fresh(b *testing.B) *harness.Cluster {
 	c := harness.New(b, controlplane.Options{})
 	_, err := importer.List(b.Context(), c.Roster.AdminV1(), directory)
 	harness.Must(b, err)
+	_, err = c.Roster.AdminV1().MemberClusters(adminv1.SystemNamespace).List(b.Context(), metav1.ListOptions{})
+	harness.Must(b, err)
 	return c
 }
 
