@@ -115,6 +115,28 @@ func TestHistoryFollowsAPersonAndWhoChangedThem(t *testing.T) {
 	})
 }
 
+func TestACrashBetweenTwoStreamsLosesNoDeletion(t *testing.T) {
+	testHistory(t, func(f *fixture) {
+		first := f.addUser("alice", adminv1.UserSpec{})
+		f.start()
+		f.wait(time.Second)
+		// The main stream's first page can be made, and the other stream's cannot be added to.
+		f.refuse.Store("update configmaps")
+		must(t, f.roster.Tracker().Delete(usersResource, dir, "alice"))
+		f.addUser("alice", adminv1.UserSpec{Grants: viewIn("dev")})
+		f.wait(5 * time.Second)
+		f.stop()
+		f.refuse.Store("")
+		f.start()
+		f.wait(time.Minute)
+		events := f.history().Events
+		deletions := slices.DeleteFunc(slices.Clone(events), func(e history.Event) bool { return e.Cause != history.CauseDeleted })
+		if len(events) != 3 || len(deletions) != 1 || deletions[0].Who.UID != first.UID {
+			t.Errorf("want two creations and the first one's deletion, have %+v", events)
+		}
+	})
+}
+
 func TestHistoryOfAGroupAndOfExpiry(t *testing.T) {
 	testHistory(t, func(f *fixture) {
 		end := metav1.NewTime(time.Now().Add(time.Minute))

@@ -79,6 +79,16 @@ func (s openSpans) copies(subject rbacv1.Subject, remote bool) (spans []*open) {
 	return spans
 }
 
+// ofUsers returns the spans that stand for Users of the subject's name.
+func (s openSpans) ofUsers(subject rbacv1.Subject) (spans []*open) {
+	for _, p := range s[subject] {
+		if shared := p.shared.Value(); shared.member == "" && shared.role == "" {
+			spans = append(spans, p.unpack(subject))
+		}
+	}
+	return spans
+}
+
 // find returns the subject's span of a target, or nil. The zero target stands for the User itself.
 func (s openSpans) find(subject rbacv1.Subject, target access.Target) *open {
 	for _, p := range s[subject] {

@@ -25,12 +25,7 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 	if user != nil && user.DeletionTimestamp != nil {
 		user = nil
 	}
-	o := r.open.find(subject, access.Target{})
-	for ; o != nil && (user == nil || user.UID != o.Who.UID); o = r.open.find(subject, access.Target{}) {
-		deleted := when
-		deleted.Cause, deleted.By = history.CauseDeleted, author.Author{}
-		r.end(o, "", deleted)
-	}
+	o := r.endOtherUsers(subject, user, when)
 	if user == nil {
 		delete(r.cuts, subject)
 		return
@@ -44,7 +39,8 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 			stream = history.Main
 		}
 		r.begin(stream, history.Span{Who: whoOf(subject, user), State: history.StateActive, Began: created})
-		o = r.open.find(subject, access.Target{})
+		spans := r.open.ofUsers(subject)
+		o = spans[len(spans)-1]
 	}
 
 	state, expiry := states[access.Inactive(user, when.At)], access.End(user.Spec.ExpiresAt).UTC()
@@ -62,6 +58,25 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 	}
 	r.end(o, "", when)
 	r.begin(o.stream, history.Span{Who: o.Who, State: state, Began: when})
+}
+
+// endOtherUsers returns the open span of the User, or nil, and ends those of deleted Users of the name. There may
+// be several, since a crash can fall between the writes of two streams.
+func (r *recorder) endOtherUsers(subject rbacv1.Subject, user *adminv1.User, when history.Change) (own *open) {
+	deleted, current := when, userOf(r.caches, subject)
+	deleted.Cause, deleted.By = history.CauseDeleted, author.Author{}
+	for _, o := range r.open.ofUsers(subject) {
+		switch isOwn := user != nil && user.UID == o.Who.UID; {
+		case isOwn && own == nil:
+			own = o
+		case isOwn:
+			r.end(o, "", history.Change{At: o.Began.At}) // The rest of a move to the main stream.
+		case current == nil || current.UID != o.Who.UID || current.DeletionTimestamp != nil:
+			// A comparison may have entered the current User before its predecessor's last edits are heard of.
+			r.end(o, "", deleted)
+		}
+	}
+	return own
 }
 
 // expireUsers enters what the time alone has done.

@@ -196,3 +196,11 @@ func TestRestoreBesideANewRecord(t *testing.T) {
 		t.Errorf("a page that is cut short replaces a whole one: %v", err)
 	}
 }
+
+func TestADeletionComesLastAmongEventsOfOneMoment(t *testing.T) {
+	at := day(time.March, 1)
+	answer := Answer{Events: []Event{{Change: Change{At: at, Cause: CauseDeleted}}, {Change: Change{At: at, Cause: CauseResumed}}}}
+	if answer.finish(Query{}); answer.Events[1].Cause != CauseDeleted {
+		t.Errorf("have %+v", answer.Events)
+	}
+}

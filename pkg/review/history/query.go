@@ -165,8 +165,10 @@ func (a *Answer) finish(q Query) {
 		return cmp.Or(x.Who.compare(y.Who), cmp.Compare(x.ID, y.ID), slices.Compare(x.Namespaces, y.Namespaces))
 	})
 	a.Events = slices.DeleteFunc(a.Events, func(e Event) bool { return q.In != "" && !held[e.Who] })
+	// Nothing follows a deletion, even in the same millisecond.
+	rank := map[string]int{CauseDeleted: 1}
 	slices.SortStableFunc(a.Events, func(x, y Event) int {
-		return cmp.Or(x.At.Compare(y.At), x.Who.compare(y.Who), strings.Compare(x.Cause, y.Cause))
+		return cmp.Or(x.At.Compare(y.At), x.Who.compare(y.Who), rank[x.Cause]-rank[y.Cause], strings.Compare(x.Cause, y.Cause))
 	})
 	// A User's first access moves its span to the main stream, which then has the same beginning.
 	a.Events = slices.CompactFunc(a.Events, func(x, y Event) bool { return x.Who == y.Who && x.At.Equal(y.At) && x.Cause == y.Cause })
