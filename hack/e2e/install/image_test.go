@@ -81,8 +81,10 @@ func TestImageRunsAsThePodsThatTheChartDescribes(t *testing.T) {
 	if !json.Valid([]byte(read(t, files, "dashboard.json"))) {
 		t.Error("the dashboard is not JSON")
 	}
+	// Only a hub has these, so e2e/clusters checks them.
+	perMember := []string{"roster_member_reachable", "roster_member_behind_seconds", "roster_member_credential_seconds"}
 	for _, name := range regexp.MustCompile(`\b(roster|workqueue|rest_client)_\w+`).FindAllString(queries, -1) {
-		if !regexp.MustCompile(`(?m)^` + name + `[ {]`).MatchString(metrics) {
+		if !slices.Contains(perMember, name) && !regexp.MustCompile(`(?m)^`+name+`[ {]`).MatchString(metrics) {
 			t.Errorf("an alert or the dashboard uses %s, which the controller does not export", name)
 		}
 	}
