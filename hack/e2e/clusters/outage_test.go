@@ -62,6 +62,9 @@ func TestOnlyWhatHasHappenedIsConfirmed(t *testing.T) {
 	if reachable := metric(t, `roster_member_reachable{member="west"}`); reachable != 0 || metric(t, `roster_member_behind_seconds{member="east"}`) == 0 {
 		t.Error("the metrics do not show the trouble")
 	}
+	if left := metric(t, `roster_member_credential_seconds{member="west"}`); left <= 0 || left > 24*3600 {
+		t.Errorf("west caps tokens at a day, and the metric gives the hub's %v s", left)
+	}
 
 	// The suspension is over before west hears of it.
 	hub.expect(t, 0, words("resume leaver --wait=false"))
