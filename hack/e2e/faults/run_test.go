@@ -101,6 +101,10 @@ func testSeed(t *testing.T, seed uint64) {
 	r.Onboard(t, dir, truthful, adminv1.UserSpec{})
 	r.Onboard(t, dir, returner, adminv1.UserSpec{})
 	r.visitor = r.Onboard(t, dir, "visitor", holding(harness.Grant(model.SteadyRole, model.Steady)))
+	// The first change may take away something that the world began with.
+	first, err := model.Read(t.Context(), r.ControlPlane)
+	harness.Must(t, err)
+	r.granted = first.Facts(time.Now())
 	checkHistory := r.auditHistory()
 	stopChanging := r.repeat(100*time.Millisecond, r.change)
 
