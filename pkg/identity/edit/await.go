@@ -13,6 +13,7 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/session"
+	"github.com/kuberoster/roster/pkg/poll"
 	"github.com/kuberoster/roster/pkg/when"
 )
 
@@ -99,7 +100,7 @@ func (c *Client) awaitDeleted(ctx context.Context, what string, read func() (met
 		return nil
 	}
 	var held error
-	err := poll(ctx, c.Timeout, func() (bool, error) {
+	err := poll.Until(ctx, c.Timeout, func() (bool, error) {
 		held = nil
 		object, err := read()
 		if apierrors.IsNotFound(err) {
@@ -123,7 +124,7 @@ func (c *Client) Waits() bool { return c.Mode == Store && c.Timeout > 0 }
 
 func await[T object[T]](ctx context.Context, api resource[T], latest T, patience time.Duration, done func(T) (bool, error)) (T, error) {
 	stale := false
-	err := poll(ctx, patience, func() (_ bool, err error) {
+	err := poll.Until(ctx, patience, func() (_ bool, err error) {
 		if stale {
 			if latest, err = reread(ctx, api, latest); err != nil {
 				return false, err
@@ -133,19 +134,4 @@ func await[T object[T]](ctx context.Context, api resource[T], latest T, patience
 		return done(latest)
 	})
 	return latest, err
-}
-
-// poll asks until done or out of patience. Unlike a watch, it needs no more than the verb get.
-func poll(ctx context.Context, patience time.Duration, done func() (bool, error)) error {
-	deadline := time.Now().Add(patience)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		if finished, err := done(); finished || err != nil || !time.Now().Before(deadline) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
 }

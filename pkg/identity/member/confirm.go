@@ -17,6 +17,7 @@ import (
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/generated/clientset/versioned"
+	"github.com/kuberoster/roster/pkg/poll"
 )
 
 // Change is something that was done on the hub. A member has confirmed it once the hub's controller has seen
@@ -106,19 +107,12 @@ func Why(cluster *adminv1.MemberCluster) string {
 
 // Unconfirmed waits, for no longer than patience, until every member has confirmed the changes, which must be
 // in the directory. It returns the members that have not.
-func Unconfirmed(ctx context.Context, kube kubernetes.Interface, roster versioned.Interface, patience time.Duration, changes ...Change) ([]Lag, error) {
-	deadline := time.Now().Add(patience)
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		lags, err := lagging(ctx, kube, roster, changes)
-		if err != nil || len(lags) == 0 || !time.Now().Before(deadline) {
-			return lags, err
-		}
-		select {
-		case <-ctx.Done():
-			return lags, ctx.Err()
-		case <-time.After(pause):
-		}
-	}
+func Unconfirmed(ctx context.Context, kube kubernetes.Interface, roster versioned.Interface, patience time.Duration, changes ...Change) (lags []Lag, err error) {
+	err = poll.Until(ctx, patience, func() (_ bool, err error) {
+		lags, err = lagging(ctx, kube, roster, changes)
+		return len(lags) == 0, err
+	})
+	return lags, err
 }
 
 // Await is Unconfirmed, as an error that names each member.

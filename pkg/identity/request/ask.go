@@ -16,6 +16,7 @@ import (
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/apis/admin/validation"
 	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/poll"
 	"github.com/kuberoster/roster/pkg/when"
 )
 
@@ -58,7 +59,7 @@ func (d *Desk) Ask(ctx context.Context, wish Wish) (*Entry, error) {
 			return nil, refuse("request %s cannot succeed: %s", entry.Name, entry.State.EndedBy.Spec.Reason)
 		}
 		// The controller trusts a new admission policy only after two seconds.
-		if err := pause(ctx, time.Second); err != nil {
+		if err := poll.Pause(ctx, time.Second); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/apis/admin/validation"
+	"github.com/kuberoster/roster/pkg/poll"
 )
 
 // NotConfirmed and a list of names make the status message of a request that waits for member clusters to end it.
@@ -95,33 +96,28 @@ func (d *Desk) complete(ctx context.Context, r *adminv1.AccessRequest) (*Entry, 
 }
 
 // Await reads a request again and again until its status is done or patience runs out, and returns the last
-// reading either way. It polls, which outlasts a restart of the API server and a renewed token.
+// reading either way.
 func (d *Desk) Await(ctx context.Context, e *Entry, patience time.Duration, done func(*adminv1.AccessRequestStatus) bool) (*Entry, error) {
-	r, deadline := e.AccessRequest, time.Now().Add(patience)
-	for wait := 5 * time.Millisecond; !done(&r.Status) && time.Now().Before(deadline); wait = min(2*wait, 250*time.Millisecond) {
-		if err := pause(ctx, wait); err != nil {
-			return nil, err
+	r := e.AccessRequest
+	err := poll.Until(ctx, patience, func() (bool, error) {
+		if done(&r.Status) {
+			return true, nil
 		}
 		latest, err := d.admin.AccessRequests(d.directory).Get(ctx, r.Name, metav1.GetOptions{})
 		switch {
 		case apierrors.IsNotFound(err), err == nil && latest.UID != r.UID:
-			return nil, refuse("request %s was deleted", r.Name)
+			return false, refuse("request %s was deleted", r.Name)
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
-			return nil, fmt.Errorf("you can no longer follow request %s: %w", r.Name, err)
+			return false, fmt.Errorf("you can no longer follow request %s: %w", r.Name, err)
 		case err == nil:
 			r = latest
 		}
+		return done(&r.Status), nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return d.complete(ctx, r)
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(length):
-		return nil
-	}
 }
 
 // Overview is the requests that concern the caller, newest first.
