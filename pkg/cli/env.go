@@ -123,6 +123,25 @@ func (e *Env) Namespace(ctx context.Context) (string, error) {
 	return e.Directory(ctx)
 }
 
+// InDirectory returns the clients and the directory.
+func (e *Env) InDirectory(ctx context.Context) (*Clients, string, error) {
+	clients, err := e.Clients()
+	if err != nil {
+		return nil, "", err
+	}
+	directory, err := e.Directory(ctx)
+	return clients, directory, err
+}
+
+// InNamespace returns the clients and the Users' namespace.
+func (e *Env) InNamespace(ctx context.Context) (*Clients, string, error) {
+	if namespace := *e.Flags.Namespace; namespace != "" {
+		clients, err := e.Clients()
+		return clients, namespace, err
+	}
+	return e.InDirectory(ctx)
+}
+
 // OfflineNamespace is Namespace for a command that must make no request.
 func (e *Env) OfflineNamespace() string {
 	return cmp.Or(*e.Flags.Namespace, e.directory, adminv1.DefaultDirectory)
@@ -143,11 +162,7 @@ func (e *Env) Group(ctx context.Context, name string) (*adminv1.Group, *Clients,
 }
 
 func read[T any](ctx context.Context, e *Env, kind, name string, get func(*Clients, string) (*T, error)) (*T, *Clients, error) {
-	clients, err := e.Clients()
-	if err != nil {
-		return nil, nil, err
-	}
-	namespace, err := e.Namespace(ctx)
+	clients, namespace, err := e.InNamespace(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,12 +3,12 @@ package review
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
 	"github.com/kuberoster/roster/pkg/identity/account"
+	"github.com/kuberoster/roster/pkg/phrase"
 	"github.com/kuberoster/roster/pkg/when"
 )
 
@@ -180,8 +180,5 @@ func (e explainer) gives(group *adminv1.Group) bool {
 
 func some(names []string) string {
 	slices.Sort(names)
-	if more := len(names) - namesShown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return phrase.Few(names, namesShown)
 }

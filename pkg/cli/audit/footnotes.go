@@ -1,12 +1,12 @@
 package audit
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kuberoster/roster/pkg/access"
+	"github.com/kuberoster/roster/pkg/phrase"
 	"github.com/kuberoster/roster/pkg/review"
 	"github.com/kuberoster/roster/pkg/safetext"
 )
@@ -64,17 +64,10 @@ func (f *footnotes) text(withNames bool) string {
 	for _, text := range slices.Sorted(maps.Keys(f.passedOver)) {
 		passed := f.passedOver[text]
 		if withNames {
-			text += " (" + names(passed.holders) + ")"
+			text += " (" + phrase.Few(passed.holders, mostNames) + ")"
 		}
 		out.WriteString("  " + safetext.Line(text) + "\n")
 		steps(passed.path, "    ", "    ")
 	}
 	return out.String()
-}
-
-func names(ids []string) string {
-	if len(ids) <= mostNames {
-		return strings.Join(ids, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(ids[:mostNames], ", "), len(ids)-mostNames)
 }

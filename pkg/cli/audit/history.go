@@ -64,11 +64,7 @@ func (o *historyOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	clients, err := o.Clients()
-	if err != nil {
-		return err
-	}
-	directory, err := o.Directory(ctx)
+	clients, directory, err := o.InDirectory(ctx)
 	if err != nil {
 		return err
 	}

@@ -54,16 +54,13 @@ var errNamespace = cli.Usagef("-n does not apply: a backup covers every namespac
 
 // collect fails rather than return a part, which would pass for a backup until the day that it is needed.
 func collect(ctx context.Context, env *cli.Env) (*file, error) {
-	clients, err := env.Clients()
+	clients, directory, err := env.InDirectory(ctx)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{
 		Format: formatName, Version: formatVersion, CreatedAt: env.Now().UTC().Truncate(time.Second),
-		Credentials: map[string]secretData{}, Passwords: map[string]secretData{},
-	}
-	if f.Directory, err = env.Directory(ctx); err != nil {
-		return nil, err
+		Directory: directory, Credentials: map[string]secretData{}, Passwords: map[string]secretData{},
 	}
 	editor := clients.Editor(env.Now, cli.DryRunNone, 0)
 	if f.Groups, err = documents(ctx, editor, "groups"); err != nil {

@@ -68,11 +68,7 @@ func (o *restoreOptions) open(path string) (*file, error) {
 }
 
 func (o *restoreOptions) run(ctx context.Context, f *file) error {
-	clients, err := o.Clients()
-	if err != nil {
-		return err
-	}
-	directory, err := o.Directory(ctx)
+	clients, directory, err := o.InDirectory(ctx)
 	if err != nil {
 		return err
 	}

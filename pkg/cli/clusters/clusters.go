@@ -72,11 +72,7 @@ func list(ctx context.Context, env *cli.Env) ([]adminv1.MemberCluster, error) {
 // awaitLatest returns the present version of every User and Group, after a moment for the members to confirm them.
 // A status that a stopped controller left behind still says Ready, and only these give it away.
 func awaitLatest(ctx context.Context, env *cli.Env) (latest []member.Change, _ error) {
-	clients, err := env.Clients()
-	if err != nil {
-		return nil, err
-	}
-	directory, err := env.Directory(ctx)
+	clients, directory, err := env.InDirectory(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -19,13 +19,11 @@ import (
 )
 
 func (o *options) apply(ctx context.Context, b *batch.Batch) error {
-	clients, err := o.env.Clients()
+	clients, namespace, err := o.env.InNamespace(ctx)
 	if err != nil {
 		return err
 	}
-	if o.rules.Namespace, err = o.env.Namespace(ctx); err != nil {
-		return err
-	}
+	o.rules.Namespace = namespace
 	if err := o.warnOfTenancy(ctx, b); err != nil {
 		return err
 	}

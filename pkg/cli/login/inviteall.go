@@ -16,11 +16,7 @@ import (
 
 // inviteAll invites everyone who needs it, or only the members of a Group.
 func inviteAll(ctx context.Context, env *cli.Env, group string) error {
-	clients, err := env.Clients()
-	if err != nil {
-		return err
-	}
-	namespace, err := env.Namespace(ctx)
+	clients, namespace, err := env.InNamespace(ctx)
 	if err != nil {
 		return err
 	}

@@ -33,12 +33,22 @@ func (e *ending) end(env *cli.Env, cmd *cobra.Command) (*metav1.Time, error) {
 	return nil, nil
 }
 
-// parseExpires reads --expires for a User that exists. It returns nil for never.
-func parseExpires(env *cli.Env, text string) (*metav1.Time, error) {
-	if text == "never" {
-		return nil, nil
+// expiry is the value of --expires for a User that exists.
+type expiry struct {
+	text string
+	// given says that end, which is nil for never, replaces the User's.
+	given bool
+	end   *metav1.Time
+}
+
+func (e *expiry) addFlag(env *cli.Env, cmd *cobra.Command) {
+	cmd.Flags().StringVar(&e.text, "expires", "", "A new end for the User: a date, a time from now such as 30d, or never")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if e.given = cmd.Flags().Changed("expires"); e.given && e.text != "never" {
+			e.end, err = parseEnd(env, "expires", e.text)
+		}
+		return err
 	}
-	return parseEnd(env, "expires", text)
 }
 
 // parseEnd reads a flag that says when something should end.

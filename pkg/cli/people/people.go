@@ -41,13 +41,12 @@ func (c *change) addFlags(cmd *cobra.Command) {
 
 // connect also finds the Users' namespace, after which the Env is safe for concurrent use.
 func (c *change) connect(ctx context.Context) error {
-	clients, err := c.Clients()
+	clients, _, err := c.InNamespace(ctx)
 	if err != nil {
 		return err
 	}
 	c.editor = clients.Editor(c.Now, c.dryRun, c.wait.Limit())
-	_, err = c.Namespace(ctx)
-	return err
+	return nil
 }
 
 func (c *change) changeUser(ctx context.Context, name string, change func(*adminv1.User) error) (*outcome, error) {

@@ -116,11 +116,7 @@ func (r *record) readEnded(ctx context.Context, editor *edit.Client, user *admin
 }
 
 func (r *record) readRemains(ctx context.Context, env *cli.Env, user *adminv1.User) error {
-	clients, err := env.Clients()
-	if err != nil {
-		return err
-	}
-	directory, err := env.Directory(ctx)
+	clients, directory, err := env.InDirectory(ctx)
 	if err != nil {
 		return err
 	}

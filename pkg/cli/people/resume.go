@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kuberoster/roster/pkg/access"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
@@ -15,14 +14,11 @@ import (
 
 type resumeOptions struct {
 	change
-	// setEnd says that end, which is nil for never, replaces the User's.
-	setEnd bool
-	end    *metav1.Time
+	expires expiry
 }
 
 func newResume(env *cli.Env) *cobra.Command {
 	o := &resumeOptions{change: change{Env: env}}
-	var expires string
 	cmd := &cobra.Command{
 		Use:   "resume NAME",
 		Short: "Give a suspended or expired User its grants back",
@@ -30,16 +26,11 @@ func newResume(env *cli.Env) *cobra.Command {
 			"yet to carry the suspension out, resume waits for that.",
 		Example: "  kubectl roster resume alice\n  kubectl roster resume carol --expires 30d",
 		Args:    cli.Args("NAME"), ValidArgsFunction: cli.CompleteArgs(env.UserNames),
-		RunE: func(cmd *cobra.Command, names []string) (err error) {
-			if o.setEnd = cmd.Flags().Changed("expires"); o.setEnd {
-				if o.end, err = parseExpires(env, expires); err != nil {
-					return err
-				}
-			}
+		RunE: func(cmd *cobra.Command, names []string) error {
 			return o.each(cmd.Context(), names, func(name string) (*outcome, error) { return o.resume(cmd.Context(), name) })
 		},
 	}
-	cmd.Flags().StringVar(&expires, "expires", "", "A new end for the User: a date, a time from now such as 30d, or never")
+	o.expires.addFlag(env, cmd)
 	o.addFlags(cmd)
 	return cmd
 }
@@ -47,15 +38,14 @@ func newResume(env *cli.Env) *cobra.Command {
 func (o *resumeOptions) resume(ctx context.Context, name string) (*outcome, error) {
 	var text string
 	done, err := o.changeUser(ctx, name, func(user *adminv1.User) error {
-		if !o.setEnd && access.Ended(user.Spec.ExpiresAt, o.Now()) {
+		if !o.expires.given && access.Ended(user.Spec.ExpiresAt, o.Now()) {
 			return fmt.Errorf("%s expired at %s; give a new end with --expires, such as 30d or never", name, o.Moment(user.Spec.ExpiresAt.Time))
 		}
 		if text = "is active"; access.Inactive(user, o.Now()) != "" {
 			text = "resumed"
 		}
-		if edit.SetActive(user, true); o.setEnd {
-			user.Spec.ExpiresAt = o.end
-		}
+		edit.SetActive(user, true)
+		setIf(o.expires.given, &user.Spec.ExpiresAt, o.expires.end)
 		text += o.until(user.Spec.ExpiresAt)
 		return nil
 	})

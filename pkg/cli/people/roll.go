@@ -24,11 +24,7 @@ type roll struct {
 }
 
 func readRoll(ctx context.Context, env *cli.Env) (*roll, error) {
-	clients, err := env.Clients()
-	if err != nil {
-		return nil, err
-	}
-	directory, err := env.Directory(ctx)
+	clients, directory, err := env.InDirectory(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -13,12 +13,12 @@ import (
 type setOptions struct {
 	change
 	// spec holds the flags' values. Only those that were given count.
-	spec adminv1.UserSpec
+	spec    adminv1.UserSpec
+	expires expiry
 }
 
 func newSet(env *cli.Env) *cobra.Command {
 	o := &setOptions{change: change{Env: env}}
-	var expires string
 	cmd := &cobra.Command{
 		Use:   "set NAME",
 		Short: "Change a User's profile or end date",
@@ -26,17 +26,12 @@ func newSet(env *cli.Env) *cobra.Command {
 			"suspended. One that has only expired comes back with a later end, but its old credentials stay dead.",
 		Example: "  kubectl roster set alice --nickname 'Alice Hargreaves' --tel ''\n  kubectl roster set carol --expires 2027-06-30",
 		Args:    cli.Args("NAME"), ValidArgsFunction: cli.CompleteArgs(env.UserNames),
-		RunE: func(cmd *cobra.Command, names []string) (err error) {
-			if cmd.Flags().Changed("expires") {
-				if o.spec.ExpiresAt, err = parseExpires(env, expires); err != nil {
-					return err
-				}
-			}
+		RunE: func(cmd *cobra.Command, names []string) error {
 			return o.each(cmd.Context(), names, func(name string) (*outcome, error) { return o.set(cmd.Context(), name, cmd.Flags().Changed) })
 		},
 	}
 	addProfileFlags(cmd.Flags(), &o.spec)
-	cmd.Flags().StringVar(&expires, "expires", "", "When the User ends: a date, a time from now such as 30d, or never")
+	o.expires.addFlag(env, cmd)
 	cmd.MarkFlagsOneRequired("nickname", "email", "tel", "admin", "expires")
 	o.addFlags(cmd)
 	return cmd
@@ -55,15 +50,15 @@ func (o *setOptions) set(ctx context.Context, name string, given func(flag strin
 		setIf(given("email"), &user.Spec.Email, o.spec.Email)
 		setIf(given("tel"), &user.Spec.Tel, o.spec.Tel)
 		setIf(given("admin"), &user.Spec.IsAdmin, o.spec.IsAdmin)
-		setIf(given("expires"), &user.Spec.ExpiresAt, o.spec.ExpiresAt)
+		setIf(o.expires.given, &user.Spec.ExpiresAt, o.expires.end)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	done.text, done.takesAway = done.either("changed", "unchanged"), given("admin") && !o.spec.IsAdmin
-	if o.spec.ExpiresAt != nil {
-		done.text += "; it ends at " + o.Moment(o.spec.ExpiresAt.Time)
+	if o.expires.end != nil {
+		done.text += "; it ends at " + o.Moment(o.expires.end.Time)
 	}
 	return done, nil
 }

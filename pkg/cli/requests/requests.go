@@ -22,11 +22,7 @@ func Commands(env *cli.Env) []*cobra.Command {
 }
 
 func connect(ctx context.Context, env *cli.Env) (*request.Desk, error) {
-	clients, err := env.Clients()
-	if err != nil {
-		return nil, err
-	}
-	directory, err := env.Directory(ctx)
+	clients, directory, err := env.InDirectory(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/phrase"
 )
 
 // MaxEntries is the most people, or manifests, that one file may hold.
@@ -141,14 +142,8 @@ func (r *Report) Notices() []string {
 	return lines
 }
 
-// Few lists the first few items, and counts the rest.
-func Few(items []string) string {
-	const most = 20
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}
+// Few lists the first items of a notice, and counts the rest.
+func Few(items []string) string { return phrase.Few(items, 20) }
 
 // Err returns every problem in one error, or nil.
 func (r *Report) Err() error {
