@@ -107,7 +107,7 @@ func (f *fixture) assemble() (ctx context.Context, stop func()) {
 	synctest.Wait() // A fake's watch misses what happens between its list and its start.
 	f.loops, f.users = assemble(ctx, controller.Config{Clients: clients, Caches: informers, Address: f.address, Connect: f.connect, NameHold: ledger.DefaultHold, Post: f.post, Recorder: f.events, Clock: clock.RealClock{}})
 	must(f.t, informers.WaitForSync(ctx))
-	return ctx, func() { cancel(); informers.Wait() }
+	return ctx, func() { cancel(); synctest.Wait() }
 }
 
 func (f *fixture) start() {

@@ -233,7 +233,6 @@ func (p *process) lead(ctx context.Context, clients caches.Clients, address secr
 	ctx, cancel := context.WithCancelCause(ctx)
 	informers := caches.New(clients, p.directory)
 	p.monitor.Expect(informers.Watches())
-	// Nothing waits for them to stop: one that cannot start its watch sleeps for up to a minute, whatever ctx says.
 	informers.Start(ctx)
 	defer cancel(nil)
 	go func() { cancel(p.monitor.AwaitOutage(ctx, clients.Probe)) }()

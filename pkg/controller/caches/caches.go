@@ -81,7 +81,6 @@ type Caches struct {
 	limits   atomic.Pointer[patternLimits]
 
 	all     []cache.SharedIndexInformer
-	running sync.WaitGroup
 	pending []cache.DoneChecker
 	err     error
 	// refused ends when the server forbids a cache's first list, which no wait would mend.
@@ -160,23 +159,21 @@ func add[T object](c *Caches, informer cache.TypedSharedIndexInformer[T], trim f
 	return informer
 }
 
-// Start runs the informers until ctx ends.
+// Start runs the informers until ctx ends. Nothing waits for them to stop: one that cannot start its watch sleeps
+// for up to a minute, whatever ctx says.
 func (c *Caches) Start(ctx context.Context) {
 	for _, informer := range c.all {
-		c.running.Go(func() {
+		go func() {
 			if informer == c.Users {
 				c.verifier.beforeListingUsers(ctx)
 			}
 			informer.RunWithContext(ctx)
-		})
+		}()
 	}
 }
 
 // Watches returns how many watches the informers keep open.
 func (c *Caches) Watches() int { return len(c.all) }
-
-// Wait returns once the informers have stopped.
-func (c *Caches) Wait() { c.running.Wait() }
 
 // WaitForSync returns once every cache is full and every handler so far has seen what was in it.
 func (c *Caches) WaitForSync(ctx context.Context) error {
