@@ -435,7 +435,7 @@ func TestHistoryOfARequest(t *testing.T) {
 		}
 		bob := author.Author{Name: "system:serviceaccount:" + dir + ":bob", Verified: true}
 		if len(spans) != 1 || spans[0].Reason != "INC-1" || spans[0].Request.UID != f.request("r").UID || !slices.Equal(spans[0].Request.Approvers, []string{"bob"}) ||
-			spans[0].Began.By != bob || spans[0].Ended == nil || spans[0].Ended.By != bob {
+			spans[0].Began.By != bob || spans[0].Ended == nil || spans[0].Ended.By != bob || spans[0].Ended.Cause != "the request was ended" {
 			t.Errorf("have %d spans, and first %+v", len(spans), spans[0])
 		}
 	})

@@ -20,6 +20,8 @@ const (
 	auditBound   = "Subject bound"
 	auditUnbound = "Subject unbound"
 
+	// CauseNoGrant is the cause of a loss when no more is known.
+	CauseNoGrant = "no grant gives it now"
 	// CauseDrift is the cause of a change that the loop did not know to have made.
 	CauseDrift = "the binding was changed by someone else, or by a write whose reply was lost"
 )
@@ -73,10 +75,9 @@ func (p *pass) audit(ctx context.Context, message string, subject rbacv1.Subject
 // whyUnbound also tells an active User of the loss by an Event. One who loses the whole account gets a
 // single Event for that from the User loop.
 func (p *pass) whyUnbound(subject rbacv1.Subject) string {
-	const noGrant = "no grant gives it now"
 	name, ok := userOf(subject)
 	if !ok {
-		return noGrant
+		return CauseNoGrant
 	}
 	user := caches.Get(p.caches.Users, name)
 	if user == nil {
@@ -88,7 +89,7 @@ func (p *pass) whyUnbound(subject rbacv1.Subject) string {
 	if !p.ledger.Bindable(user) {
 		return "the ServiceAccount is gone or new"
 	}
-	cause, claims := noGrant, p.view.Policy.UserClaims(user, beforeAnyExpiry)
+	cause, claims := CauseNoGrant, p.view.Policy.UserClaims(user, beforeAnyExpiry)
 	for _, claim := range claims {
 		if passed, ok := p.view.Policy.PassesOver(claim, p.target); ok {
 			cause = claim.Source() + " passes over this namespace: " + passed.Why()

@@ -47,7 +47,14 @@ func (r *recorder) compare(s *snapshot, checked time.Time) {
 	for _, group := range caches.List(r.caches.Groups) {
 		r.recall(group, true, checked, s.at)
 	}
-	for subject := range sets.KeySet(r.open).Union(sets.KeySet(s.users)).Union(sets.KeySet(s.bound)) {
+	subjects := sets.KeySet(s.users)
+	for subject := range r.open {
+		subjects.Insert(subject)
+	}
+	for subject := range s.bound {
+		subjects.Insert(subject)
+	}
+	for subject := range subjects {
 		user, whenEdited := s.users[subject], when
 		if user != nil {
 			whenEdited.By = r.recall(user, false, checked, s.at)
@@ -59,11 +66,9 @@ func (r *recorder) compare(s *snapshot, checked time.Time) {
 		unrecorded := sets.New(s.bound[subject]...)
 		for _, o := range r.open.of(subject) {
 			for _, place := range o.Places() {
-				switch target := o.target(place); {
-				case o.Role == "":
-				case unrecorded.Has(target) && (user == nil || user.UID == o.Who.UID):
+				if target := o.target(place); unrecorded.Has(target) && (user == nil || user.UID == o.Who.UID) {
 					unrecorded.Delete(target)
-				default:
+				} else {
 					ended := when
 					ended.Cause = causeUnseen
 					r.end(o, place, ended)

@@ -116,10 +116,8 @@ func (r *recorder) authorOf(key holding, was, is *history.Terms, at time.Time) (
 // requestAuthor is authorOf for access that a request began or ended. The admission policy holds the author of a
 // request or a decision against whoever created it.
 func (r *recorder) requestAuthor(was, is *history.Terms, at time.Time) author.Author {
-	if was != nil && was.Request != nil {
-		if request := r.caches.Request(was.Request.UID); request.AccessRequest != nil && request.State(at).EndedBy != nil {
-			return author.Author{Name: request.State(at).EndedBy.Spec.Author, Verified: true}
-		}
+	if end := r.endOf(was, at); end != nil {
+		return author.Author{Name: end.Spec.Author, Verified: true}
 	}
 	if is != nil && is.Request != nil && (was == nil || was.Why != is.Why) {
 		if request := r.caches.Request(is.Request.UID); request.AccessRequest != nil {
@@ -133,6 +131,16 @@ func (r *recorder) requestAuthor(was, is *history.Terms, at time.Time) author.Au
 		}
 	}
 	return author.Author{}
+}
+
+// endOf returns the decision that ended the request of some terms, or nil.
+func (r *recorder) endOf(terms *history.Terms, at time.Time) *adminv1.AccessDecision {
+	if terms != nil && terms.Request != nil {
+		if request := r.caches.Request(terms.Request.UID); request.AccessRequest != nil {
+			return request.State(at).EndedBy
+		}
+	}
+	return nil
 }
 
 // cause returns the last edit that explains a change, or nil.

@@ -63,15 +63,34 @@ func (p packedSpan) isIn(place string) bool {
 	return place == "" && len(p.namespaces) == 0 || slices.Contains(p.namespaces, place)
 }
 
-// of returns copies of the spans in this cluster, which later changes leave alone.
-func (s openSpans) of(subject rbacv1.Subject) []*open { return s.copies(subject, false) }
+// of returns copies of the spans of roles in this cluster, which later changes leave alone.
+func (s openSpans) of(subject rbacv1.Subject) []*open {
+	return s.copies(subject, func(shared sharedPart) bool { return shared.member == "" && shared.role != "" })
+}
 
 // remoteOf is of for the spans in member clusters.
-func (s openSpans) remoteOf(subject rbacv1.Subject) []*open { return s.copies(subject, true) }
+func (s openSpans) remoteOf(subject rbacv1.Subject) []*open {
+	return s.copies(subject, func(shared sharedPart) bool { return shared.member != "" })
+}
 
-func (s openSpans) copies(subject rbacv1.Subject, remote bool) (spans []*open) {
+// ofUsers is of for the spans that stand for Users of the subject's name.
+func (s openSpans) ofUsers(subject rbacv1.Subject) []*open {
+	return s.copies(subject, func(shared sharedPart) bool { return shared.member == "" && shared.role == "" })
+}
+
+// ofUser returns the span that stands for one of those Users, or nil.
+func (s openSpans) ofUser(subject rbacv1.Subject, uid types.UID) *open {
+	for _, o := range s.ofUsers(subject) {
+		if o.Who.UID == uid {
+			return o
+		}
+	}
+	return nil
+}
+
+func (s openSpans) copies(subject rbacv1.Subject, wanted func(sharedPart) bool) (spans []*open) {
 	for _, p := range s[subject] {
-		if (p.shared.Value().member != "") == remote {
+		if wanted(p.shared.Value()) {
 			p.namespaces = slices.Clone(p.namespaces)
 			spans = append(spans, p.unpack(subject))
 		}
@@ -79,17 +98,7 @@ func (s openSpans) copies(subject rbacv1.Subject, remote bool) (spans []*open) {
 	return spans
 }
 
-// ofUsers returns the spans that stand for Users of the subject's name.
-func (s openSpans) ofUsers(subject rbacv1.Subject) (spans []*open) {
-	for _, p := range s[subject] {
-		if shared := p.shared.Value(); shared.member == "" && shared.role == "" {
-			spans = append(spans, p.unpack(subject))
-		}
-	}
-	return spans
-}
-
-// find returns the subject's span of a target, or nil. The zero target stands for the User itself.
+// find returns the subject's span of a target, or nil.
 func (s openSpans) find(subject rbacv1.Subject, target access.Target) *open {
 	for _, p := range s[subject] {
 		if shared := p.shared.Value(); shared.member == "" && shared.role == target.Role && shared.roleKind == target.Kind && p.isIn(target.Namespace) {

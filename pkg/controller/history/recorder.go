@@ -152,7 +152,7 @@ func (r *recorder) openSpan(key holding, user *adminv1.User, terms history.Terms
 		span.Namespaces = []string{key.target.Namespace}
 	}
 	if r.begin(stream, span); stream != history.Minor {
-		r.promote(key.subject)
+		r.promote(span.Who)
 	}
 }
 
@@ -179,10 +179,14 @@ func (r *recorder) revoke(key holding, ended history.Change) {
 	if o == nil {
 		return
 	}
-	if expired := !o.Until.IsZero() && !ended.At.Before(o.Until); !expired {
+	expired := !o.Until.IsZero() && !ended.At.Before(o.Until)
+	if !expired {
 		ended.By, _ = r.authorOf(key, &o.Terms, nil, ended.At)
-	} else if o.Request != nil {
+	}
+	if expired && o.Request != nil {
 		ended.Cause = "the request has expired"
+	} else if r.endOf(&o.Terms, ended.At) != nil && ended.Cause == bindings.CauseNoGrant {
+		ended.Cause = "the request was ended"
 	}
 	r.end(o, key.target.Namespace, ended)
 }
@@ -191,7 +195,7 @@ func (r *recorder) revoke(key holding, ended history.Change) {
 func (r *recorder) review(subject rbacv1.Subject, when history.Change) {
 	user := userOf(r.caches, subject)
 	for _, o := range r.open.of(subject) {
-		if o.Role == "" || user != nil && user.UID != o.Who.UID {
+		if user != nil && user.UID != o.Who.UID {
 			continue
 		}
 		for _, place := range o.Places() {

@@ -62,7 +62,7 @@ func (r *recorder) reviewRemote(subject rbacv1.Subject, when history.Change) {
 	for _, span := range wanted {
 		span.Began.By = r.remoteAuthor(subject, &span, true, when.At)
 		r.begin(r.remoteStream(subject, &span, held), span)
-		r.promote(subject)
+		r.promote(span.Who)
 	}
 }
 

@@ -39,8 +39,7 @@ func (r *recorder) settleUser(subject rbacv1.Subject, user *adminv1.User, when h
 			stream = history.Main
 		}
 		r.begin(stream, history.Span{Who: whoOf(subject, user), State: history.StateActive, Began: created})
-		spans := r.open.ofUsers(subject)
-		o = spans[len(spans)-1]
+		o = r.open.ofUser(subject, user.UID)
 	}
 
 	state, expiry := states[access.Inactive(user, when.At)], access.End(user.Spec.ExpiresAt).UTC()
@@ -91,15 +90,15 @@ func (r *recorder) expireUsers(now time.Time) {
 		}
 		// Any other difference is an edit's, which is still to be heard of.
 		subject := bindings.SubjectOf(cache.MetaObjectToName(user))
-		if o := r.open.find(subject, access.Target{}); o != nil && o.Who.UID == user.UID && o.State == history.StateActive && access.Inactive(user, now) != adminv1.ReasonInactive {
+		if o := r.open.ofUser(subject, user.UID); o != nil && o.State == history.StateActive && access.Inactive(user, now) != adminv1.ReasonInactive {
 			r.settleUser(subject, user, history.Change{At: now}, nil)
 		}
 	}
 }
 
 // promote moves a User's span to the main stream, now that it has held access.
-func (r *recorder) promote(subject rbacv1.Subject) {
-	if o := r.open.find(subject, access.Target{}); o != nil && o.stream == history.Minor && subject.Namespace == r.policy.Directory {
+func (r *recorder) promote(who history.Who) {
+	if o := r.open.ofUser(subjectOf(who), who.UID); o != nil && o.stream == history.Minor && who.Namespace == r.policy.Directory {
 		r.end(o, "", history.Change{At: o.Began.At})
 		r.begin(history.Main, history.Span{Who: o.Who, State: o.State, Began: o.Began})
 	}
