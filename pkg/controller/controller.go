@@ -180,7 +180,7 @@ func (l *Loops) Run(ctx context.Context, perNamespace int, userLoop func(context
 	workers := perNamespace * queue.Shares
 	var running sync.WaitGroup
 	running.Go(func() { userLoop(ctx, workers) })
-	running.Go(func() { l.ledger.Run(ctx) })
+	running.Go(func() { l.ledger.Run(ctx, l.accounts.Idle) })
 	running.Go(func() { l.bindings.Run(ctx, workers, l.accounts.Idle) })
 	running.Go(func() { l.secrets.Run(ctx, max(queue.Shares, workers/4)) })
 	running.Go(func() { l.requests.Run(ctx, max(queue.Shares, workers/8)) })

@@ -15,12 +15,18 @@ import (
 
 	"github.com/kuberoster/roster/pkg/access"
 	"github.com/kuberoster/roster/pkg/controller/caches"
+	"github.com/kuberoster/roster/pkg/controller/queue"
 	"github.com/kuberoster/roster/pkg/identity/account"
 )
 
-// Run keeps the stored list current and releases held names, until ctx ends.
-func (l *Ledger) Run(ctx context.Context) {
+// longestYield bounds how long a sync waits for the User loop to finish a backlog.
+const longestYield = time.Second
+
+// Run keeps the stored list current and releases held names, until ctx ends. accountsIdle signals that no more
+// ServiceAccounts are about to be made.
+func (l *Ledger) Run(ctx context.Context, accountsIdle func() <-chan struct{}) {
 	l.queue.Run(ctx, 1, func(ctx context.Context, _ struct{}) error {
+		queue.Yield(ctx, longestYield, accountsIdle)
 		size, err := l.sync(ctx)
 		// A sync reads the whole list, so the pause grows with it and a burst stays linear in cost.
 		select {
