@@ -196,7 +196,7 @@ func TestOnASecondCluster(t *testing.T) {
 
 	t.Run("tokens capped at an hour", func(t *testing.T) {
 		p := plugin{t, second}
-		contains(t, here.notes, "(in 1h)", "the API server shortened the token")
+		contains(t, here.notes, "less than the 8h asked for, because the API server shortened the token")
 		lasts(t, p.sessions("twin")[0], time.Hour)
 		p.works(here, "twin")
 	})
