@@ -73,7 +73,8 @@ func withXML(data, name string, change func(string) string) string {
 
 func TestWorkbookAsPeopleSaveIt(t *testing.T) {
 	for name, file := range map[string]string{
-		"plain": workbook(nil, nil),
+		"plain":                              workbook(nil, nil),
+		"people.csv as LibreOffice saves it": fixture("people-libreoffice.xlsx"),
 		"1904 dates": workbook(func(f *excelize.File) {
 			check(f.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: ptr.To(true)}))
 		}, nil),
@@ -97,6 +98,19 @@ func TestWorkbookValues(t *testing.T) {
 	})
 	const until = "|until 2030-01-31 18:00:00"
 	wantObjects(t, read(t, file, withAdmins), "mei|王美|mei@example.com|8613900000002|in web"+until, threePeople[1]+until, threePeople[2]+until)
+}
+
+// The same sheet saved as CSV would say 00:00, and so end a day before the bare date does.
+func TestWorkbookMidnight(t *testing.T) {
+	for format, want := range map[string]string{
+		`yyyy\-mm\-dd\ hh:mm:ss`: "00:00:00", `[$-409]m/d/yy\ h:mm\ AM/PM;@`: "00:00:00", "DD.MM.YYYY HH:MM": "00:00:00",
+		"General": "23:59:59", `d"th" mmm yyyy`: "23:59:59", `[$-zh-CN]yyyy/m/d`: "23:59:59", `d\t\h\ mmm`: "23:59:59",
+	} {
+		file := workbook(nil, func(f *excelize.File) { setFormatted(f, "I4", 47514, format) })
+		if got := read(t, file, withAdmins).Users[0].Expiry.At.Format(time.DateTime); got != "2030-01-31 "+want {
+			t.Errorf("%s gave %s, want %s", format, got, want)
+		}
+	}
 }
 
 func TestWorkbookAsOtherProgramsWriteIt(t *testing.T) {

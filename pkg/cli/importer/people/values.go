@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/mail"
 	"regexp"
 	"strconv"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kuberoster/roster/pkg/cli/importer/batch"
+	"github.com/kuberoster/roster/pkg/cli/importer/table"
 	"github.com/kuberoster/roster/pkg/safetext"
 	"github.com/kuberoster/roster/pkg/when"
 )
@@ -177,13 +177,11 @@ func parseExpiry(text string, epoch, now time.Time) (*batch.Expiry, error) {
 		return &batch.Expiry{}, nil
 	}
 	if days, err := strconv.ParseFloat(text, 64); err == nil {
-		// A number below the range is more likely a year or a count of days than a day of the last century.
-		if epoch.IsZero() || !(days > 30_000 && days < 2_958_466) {
+		date, ok := table.Date(epoch, days)
+		if !ok {
 			return nil, fmt.Errorf("%.80q is a number, not a date; write one like 2027-03-01", text)
 		}
-		whole, fraction := math.Modf(days)
-		moment := epoch.AddDate(0, 0, int(whole)).Add(time.Duration(fraction * 24 * float64(time.Hour)).Round(time.Second))
-		text = strings.TrimSuffix(moment.Format(time.DateTime), " 00:00:00")
+		text = date
 	}
 	end, err := when.Time(text, now.UTC())
 	if err != nil && yearLast.MatchString(text) {

@@ -25,6 +25,8 @@ var (
 	// digitPattern is a number format such as 00000 or +0 000-000, which shows what a cell's number has lost.
 	digitPattern = regexp.MustCompile(`^("[^"]*"|\\.|[-0#+() ])*[0#]("[^"]*"|\\.|[-0#+() ])*$`)
 	patternPart  = regexp.MustCompile(`"[^"]*"|\\.|.`)
+	// timePattern is a number format with an h that is not quoted, escaped or in brackets.
+	timePattern = regexp.MustCompile(`^("[^"]*"|\\.|\[[^]]*]|[^"\\[])*[hH]`)
 )
 
 // cellText gathers a cell's text, which has a run for each font. It leaves out the reading aids of Japanese.
@@ -81,6 +83,10 @@ func (w *workbook) value(c *cell) (string, error) {
 	if text == "" {
 		return "", nil
 	}
+	var format numberFormat
+	if style, _ := strconv.Atoi(c.style); style >= 0 && style < len(w.formats) {
+		format = w.formats[style]
+	}
 	switch c.kind {
 	case "s":
 		number, err := strconv.Atoi(strings.TrimSpace(text))
@@ -95,18 +101,39 @@ func (w *workbook) value(c *cell) (string, error) {
 		}
 	case "d":
 		if moment, err := time.Parse("2006-01-02T15:04:05", strings.TrimSuffix(text, "Z")); err == nil {
-			return strings.TrimSuffix(moment.Format(time.DateTime), " 00:00:00"), nil
+			return formatMoment(moment, format.showsTime), nil
 		}
 	case "", "n":
-		var pattern string
-		if style, _ := strconv.Atoi(c.style); style >= 0 && style < len(w.patterns) {
-			pattern = w.patterns[style]
-		}
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
-			return formatNumber(number, pattern), nil
+			if moment, ok := momentOf(w.epoch, number); ok && format.showsTime {
+				return formatMoment(moment, true), nil
+			}
+			return formatNumber(number, format.digits), nil
 		}
 	}
 	return text, nil
+}
+
+// Date writes a workbook's count of days as a date, with the time if it is not midnight.
+func Date(epoch time.Time, days float64) (string, bool) {
+	moment, ok := momentOf(epoch, days)
+	return formatMoment(moment, false), ok
+}
+
+// momentOf refuses a small number, which is more likely a year or a count of days than a day of the last century.
+func momentOf(epoch time.Time, days float64) (time.Time, bool) {
+	if epoch.IsZero() || !(days > 30_000 && days < 2_958_466) {
+		return time.Time{}, false
+	}
+	whole, fraction := math.Modf(days)
+	return epoch.AddDate(0, 0, int(whole)).Add(time.Duration(fraction * 24 * float64(time.Hour)).Round(time.Second)), true
+}
+
+func formatMoment(moment time.Time, withMidnight bool) string {
+	if withMidnight {
+		return moment.Format(time.DateTime)
+	}
+	return strings.TrimSuffix(moment.Format(time.DateTime), " 00:00:00")
 }
 
 // formatNumber writes a number that has lost digits as 1.2E+15, so that it is not taken for an ID or a phone number.

@@ -11,7 +11,11 @@ import (
 	"time"
 )
 
-const textsPerRow = 256
+const (
+	textsPerRow = 256
+	// builtInDateTime is the ID of "m/d/yy h:mm", which a workbook need not declare.
+	builtInDateTime = "22"
+)
 
 // workbook is what an xlsx file's sheets have in common.
 type workbook struct {
@@ -20,8 +24,16 @@ type workbook struct {
 	epoch  time.Time
 	// texts are those that cells refer to by number. Packed in Rows, millions of them take little more than their text.
 	texts []Row
-	// patterns has each style's digitPattern, or "".
-	patterns []string
+	// formats has each style's.
+	formats []numberFormat
+}
+
+// numberFormat is as much of how a cell is shown as changes its meaning.
+type numberFormat struct {
+	// digits is a digitPattern, or "".
+	digits string
+	// showsTime tells the midnight that begins a day from the whole day.
+	showsTime bool
 }
 
 type sheet struct {
@@ -116,15 +128,15 @@ func openWorkbook(data []byte) (*workbook, error) {
 	return w, err
 }
 
-// readStyles keeps no other number format than a digitPattern. With those, a date would lose its century or
-// become ambiguous, and a phone number would turn into 8.6E+12.
+// readStyles keeps only a numberFormat. Read as it is shown, a date would lose its century or become ambiguous,
+// and a phone number would turn into 8.6E+12.
 func (w *workbook) readStyles(part string) error {
-	formats := map[string]string{}
+	formats := map[string]numberFormat{builtInDateTime: {showsTime: true}}
 	return w.elements(part, func(section string, e xml.StartElement) {
-		if code := attribute(e, "formatCode"); section == "numFmts" && digitPattern.MatchString(code) {
-			formats[attribute(e, "numFmtId")] = code
+		if code := attribute(e, "formatCode"); section == "numFmts" {
+			formats[attribute(e, "numFmtId")] = numberFormat{digitPattern.FindString(code), timePattern.MatchString(code)}
 		} else if section == "cellXfs" && e.Name.Local == "xf" {
-			w.patterns = append(w.patterns, formats[attribute(e, "numFmtId")])
+			w.formats = append(w.formats, formats[attribute(e, "numFmtId")])
 		}
 	})
 }
