@@ -118,9 +118,13 @@ func (f *asking) askFor(name, author, user string, group *adminv1.Group) {
 }
 
 func (f *asking) decide(name string, verdict adminv1.Verdict) {
-	decision := request.NewDecision(f.request(name), access.Username(dir, "bob"), verdict, "")
+	f.decideAs(access.Username(dir, "bob"), name+"-"+string(verdict), name, verdict)
+}
+
+func (f *asking) decideAs(author, id, name string, verdict adminv1.Verdict) {
+	decision := request.NewDecision(f.request(name), author, verdict, "")
 	labels := decision.Labels
-	decision.ObjectMeta = f.newMeta("accessdecisions", name+"-"+string(verdict))
+	decision.ObjectMeta = f.newMeta("accessdecisions", id)
 	decision.Labels = labels
 	must(f.t, f.roster.Tracker().Add(decision))
 	f.wait(time.Second)
@@ -418,6 +422,45 @@ func TestAFormerBotsTokenApprovesNothing(t *testing.T) {
 		f.wait(10 * time.Second)
 		f.ask("later", "bob")
 		f.expectBound("alice")
+	})
+}
+
+// The API server lets it in for as long as the binding stands that he had as a person.
+func TestANewBotApprovesNothing(t *testing.T) {
+	testAsking(t, 1, func(f *asking) {
+		f.editUser("bob", func(u *adminv1.User) {
+			u.Spec.KubeconfigSecret = &adminv1.KubeconfigSecret{Name: "bob", ExpirationSeconds: 86400}
+		})
+		f.wait(time.Second)
+		f.ask("r", "alice")
+		f.decide("r", adminv1.Approve)
+		f.expectPhase("r", adminv1.RequestEnded, "is a bot")
+		f.expectBound()
+	})
+}
+
+func TestDeletingTheGroupDoesNotHideAnAdministratorByRequest(t *testing.T) {
+	testAsking(t, 2, func(f *asking) {
+		f.editUser("bob", func(u *adminv1.User) { u.Spec = memberOf("dev") })
+		f.askFor("root", "bob", "bob", f.addRoot("dev"))
+		f.stop()
+		f.ask("r", "bob")
+		must(t, f.roster.AdminV1().Groups(dir).Delete(t.Context(), "root", metav1.DeleteOptions{}))
+		f.start()
+		f.wait(time.Minute)
+		f.expectPhase("r", adminv1.RequestEnded, "an administrator only by request")
+	})
+}
+
+func TestAnExternalApproverDoesNotVouchForAUserOfTheSameName(t *testing.T) {
+	testAsking(t, 2, func(f *asking) {
+		f.editUser("bob", func(u *adminv1.User) { u.Spec = memberOf("dev") })
+		f.askFor("root", "bob", "bob", f.addRoot("dev"))
+		f.ask("r", "alice")
+		f.decideAs("bob", "external", "r", adminv1.Approve)
+		f.expectPhase("r", adminv1.RequestWaiting, "by bob")
+		f.decide("r", adminv1.Approve)
+		f.expectPhase("r", adminv1.RequestEnded, "an administrator only by request")
 	})
 }
 

@@ -15,17 +15,22 @@ import (
 // wrongApprover returns why one of the approvals must not count although the admission policy let it in, or "".
 // It judges each only once, since what becomes of its author later makes no difference.
 func (p *pass) wrongApprover() string {
-	for _, approval := range p.state.Approvals {
+	for i, approval := range p.state.Approvals {
 		author := p.authorOf(approval)
 		name, at := access.Person(author, p.Namespace), approval.GetCreationTimestamp().Time
-		judgedBefore := p.Status.Phase == adminv1.RequestWaiting && slices.Contains(p.Status.Approvers, name)
+		// By its place in the list, since an external subject and a User may have the same name.
+		judgedBefore := p.Status.Phase == adminv1.RequestWaiting && i < len(p.Status.Approvers) && p.Status.Approvers[i] == name
 		if name == author || judgedBefore || slices.Contains(p.accepted, author) {
 			continue
 		}
 		user := p.caches.User(cache.NewObjectName(p.Namespace, name))
-		// The approval of a User who is still a bot got past the admission policy as an administrator's.
-		if (user == nil || !access.IsBot(user)) && p.botTokenWorked(name, at) {
-			return "an approver was a bot until a moment ago"
+		if p.botTokenWorked(name, at) {
+			switch {
+			case user == nil || !access.IsBot(user):
+				return "an approver was a bot until a moment ago"
+			case p.onlyAmongApprovers(user, at):
+				return "an approver is a bot"
+			}
 		}
 		if (user == nil || !p.view.Policy.MayApprove(user, p.Spec.Group, at)) && p.administratorByRequest(name, at) {
 			return "an approver was an administrator only by request"
@@ -33,6 +38,17 @@ func (p *pass) wrongApprover() string {
 		p.accepted = append(p.accepted, author)
 	}
 	return ""
+}
+
+// onlyAmongApprovers reports whether a bot can have got past the admission policy by a right that it had as a person,
+// and whose binding is still to go. Any other bot got past it as an administrator.
+func (p *pass) onlyAmongApprovers(bot *adminv1.User, at time.Time) bool {
+	for group := range access.Memberships(bot, at) {
+		if slices.Contains(p.Spec.Rules.Approvers, group) {
+			return !p.view.Policy.MayApprove(bot, p.Spec.Group, at)
+		}
+	}
+	return false
 }
 
 func (p *pass) authorOf(approval metav1.Object) string {
@@ -56,7 +72,12 @@ func (p *pass) administratorByRequest(user string, at time.Time) bool {
 		state, group := r.State(p.now), p.view.Group(r.Namespace, r.Spec.Group)
 		// A binding outlasts its request for as long as the controller is down, or cannot remove it.
 		bound := !at.After(state.End) || !r.Status.Phase.Final() || p.unfinished[r.UID] && !at.After(p.started)
-		return group != nil && !at.Before(state.Start) && bound &&
-			slices.ContainsFunc(policy.ResolveGroup(group, at).Entitlements, func(e access.Entitlement) bool { return policy.Administrators.Binds(e.Target) })
+		if at.Before(state.Start) || !bound {
+			return false
+		}
+		if group == nil || group.UID != r.Spec.GroupUID {
+			return r.Status.MakesAdministrator // All that is left of what the Group gave.
+		}
+		return slices.ContainsFunc(policy.ResolveGroup(group, at).Entitlements, func(e access.Entitlement) bool { return policy.Administrators.Binds(e.Target) })
 	})
 }
