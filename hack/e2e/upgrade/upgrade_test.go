@@ -24,6 +24,7 @@ import (
 	"github.com/kuberoster/roster/hack/controlplane"
 	"github.com/kuberoster/roster/hack/harness"
 	adminv1 "github.com/kuberoster/roster/pkg/apis/admin/v1"
+	"github.com/kuberoster/roster/pkg/controller/ledger"
 )
 
 const (
@@ -92,6 +93,8 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	in.start(current)
 	in.WaitStatus(t, tokens["a bot"], harness.Secrets("flux-system"), http.StatusForbidden)
 	in.WaitSilent(t)
+	// The API server would go on trusting a token that the new controller has ended.
+	forgotten := time.After(ledger.MinHold)
 	for _, name := range []string{"alice", "invited", "bot", "contractor"} {
 		in.WaitReady(t, dir, name)
 	}
@@ -100,12 +103,14 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	}
 
 	// Both plugins renew from the released one's cache. That one also still logs in and accepts an invite.
+	last := tokens["a login"]
 	for _, plugin := range []string{released, current} {
 		alice.ageToken()
 		renewed := alice.token(plugin, "alice")
-		if renewed == tokens["a login"] {
+		if renewed == last {
 			t.Errorf("%s did not renew the token", plugin)
 		}
+		last = renewed
 		must(t, in.Gets(t.Context(), renewed, harness.Secrets("default"), http.StatusOK)())
 	}
 	code, err := totp.GenerateCode(alice.seed, time.Now().Add(30*time.Second)) // The last one is spent.
@@ -117,6 +122,7 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	for name, machine := range map[string]*laptop{"alice": second, "invited": newcomer} {
 		must(t, in.Gets(t.Context(), machine.token(released, name), harness.Secrets("default"), http.StatusOK)())
 	}
+	<-forgotten
 	stopPolling()
 }
 
