@@ -38,4 +38,6 @@ jobs:
         helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
         helm push "dist/$VERSION/roster-${VERSION#v}.tgz" "oci://ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/charts"
     - name: Publish the archives
-      run: gh release create "$VERSION" --verify-tag --notes "See CHANGELOG.md." "dist/$VERSION"/*
+      run: |
+        [[ $VERSION == *-* ]] && prerelease=true || prerelease=false
+        gh release create "$VERSION" --verify-tag --prerelease="$prerelease" --notes "See CHANGELOG.md." "dist/$VERSION"/*
