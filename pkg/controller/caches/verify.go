@@ -218,9 +218,13 @@ func (v *verifier) stale(ctx context.Context, shared, written map[input]bool, pe
 }
 
 // unverified returns the Users that may have changed before one of the shared inputs was written.
-func (v *verifier) unverified(ctx context.Context, shared map[input]bool, people []*adminv1.User) (unverified []input, err error) {
+func (v *verifier) unverified(ctx context.Context, shared map[input]bool, people []*adminv1.User) ([]input, error) {
 	if len(people) == 0 {
 		return nil, nil
+	}
+	// To note a version takes a list, which the server may hold back for 100 ms. A few Users are sooner read.
+	if !v.allNoted(shared) && v.reads.Add(int64(len(people))) < listFrom {
+		return inputsOf(users, people), nil
 	}
 	needed, err := v.usersVersionAfter(ctx, shared)
 	if err != nil {
@@ -238,10 +242,16 @@ func (v *verifier) unverified(ctx context.Context, shared map[input]bool, people
 		}
 		people = slices.DeleteFunc(people, func(user *adminv1.User) bool { return listed[user.UID] == user.Generation })
 	}
-	for _, user := range people {
-		unverified = append(unverified, inputOf(users, user))
+	return inputsOf(users, people), nil
+}
+
+func (v *verifier) allNoted(shared map[input]bool) bool {
+	for i := range shared {
+		if _, noted := v.noted.Get(i); !noted && !v.older.Has(i) {
+			return false
+		}
 	}
-	return unverified, nil
+	return true
 }
 
 // usersVersionAfter returns a resourceVersion of Users from after all of the inputs were written.
