@@ -244,7 +244,8 @@ func (p *process) lead(ctx context.Context, clients caches.Clients, address secr
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 128}))
 	defer broadcaster.Shutdown()
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
-	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"})
+	// Of a burst, it drops most and would log each one whole. The audit log has the same facts.
+	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "roster"}).WithLogger(klog.Logger{})
 
 	connect := func(credential *member.Credential) (*member.Client, error) {
 		return member.Connect(credential, p.fence)

@@ -177,16 +177,24 @@ func OwnClaims(user *adminv1.User, now time.Time) []Claim {
 	if user.Spec.IsAdmin {
 		claims = append(claims, Claim{Grant: adminGrant, Home: from.Home, Until: from.Until})
 	}
-	return appendClaims(claims, from, user.Spec.Grants, now)
+	return appendClaims(claims, from, user.Spec.Grants, anyRole, now)
 }
 
 // UserClaims returns every claim of a User at now: isAdmin, its grants, its Groups' grants, and what requests
 // give it. Of the Cluster it asks only for Groups, and for the Roles that let one ask or approve.
 func (p Policy) UserClaims(user *adminv1.User, now time.Time) []Claim {
+	return p.ClaimsTo(user, anyRole, now)
+}
+
+const anyRole = ""
+
+// ClaimsTo is UserClaims for one who asks about a single role. It may leave out the claims to other roles, of
+// which Groups can give thousands.
+func (p Policy) ClaimsTo(user *adminv1.User, role string, now time.Time) []Claim {
 	claims := OwnClaims(user, now)
 	for name, until := range Memberships(user, now) {
 		if group := p.groupOf(user, name); group != nil {
-			claims = appendClaims(claims, Claim{Home: user.Namespace, Group: name, Until: until}, group.Spec.Grants, now)
+			claims = appendClaims(claims, Claim{Home: user.Namespace, Group: name, Until: until}, group.Spec.Grants, role, now)
 		}
 	}
 	return append(claims, p.requestClaims(user, now)...)
@@ -197,7 +205,7 @@ func GroupClaims(group *adminv1.Group, now time.Time) []Claim {
 	if group.DeletionTimestamp != nil {
 		return nil
 	}
-	return appendClaims(nil, Claim{Home: group.Namespace, Group: group.Name}, group.Spec.Grants, now)
+	return appendClaims(nil, Claim{Home: group.Namespace, Group: group.Name}, group.Spec.Grants, anyRole, now)
 }
 
 // group treats a Group that is being deleted as gone, so that a finalizer cannot keep its grants alive.
@@ -217,9 +225,9 @@ func (p Policy) groupOf(user *adminv1.User, name string) *adminv1.Group {
 	return nil
 }
 
-func appendClaims(claims []Claim, from Claim, grants []adminv1.Grant, now time.Time) []Claim {
+func appendClaims(claims []Claim, from Claim, grants []adminv1.Grant, role string, now time.Time) []Claim {
 	for i := range grants {
-		if grant := &grants[i]; !Ended(grant.ExpiresAt, now) {
+		if grant := &grants[i]; (role == anyRole || role == grant.Role || role == grant.ClusterRole) && !Ended(grant.ExpiresAt, now) {
 			claim := from
 			claim.Grant, claim.Until = grant, Earlier(from.Until, End(grant.ExpiresAt))
 			claims = append(claims, claim)

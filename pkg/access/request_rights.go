@@ -113,7 +113,7 @@ func (p Policy) requestClaims(user *adminv1.User, now time.Time) []Claim {
 	claims := slices.DeleteFunc(p.rights(user, now), func(claim Claim) bool { return !p.Cluster.HasRole(p.Directory, claim.Grant.Role) })
 	for _, m := range p.requested(user, now) {
 		if group := p.groupOf(user, m.Group); group != nil {
-			claims = appendClaims(claims, Claim{Home: p.Directory, Group: m.Group, Until: m.Until, Request: m.Request}, group.Spec.Grants, now)
+			claims = appendClaims(claims, Claim{Home: p.Directory, Group: m.Group, Until: m.Until, Request: m.Request}, group.Spec.Grants, anyRole, now)
 		}
 	}
 	return claims

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -65,7 +66,9 @@ func (p Policy) ResolveGroup(group *adminv1.Group, now time.Time) Resolution {
 func (p Policy) resolve(claims []Claim) Resolution {
 	var r Resolution
 	for _, claim := range claims {
-		for _, target := range p.Targets(claim) {
+		targets := p.Targets(claim)
+		r.Entitlements = slices.Grow(r.Entitlements, len(targets))
+		for _, target := range targets {
 			r.Entitlements = append(r.Entitlements, Entitlement{Target: target, Claim: claim})
 		}
 		p.findProblems(&r, claim)

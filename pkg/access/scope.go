@@ -44,8 +44,9 @@ func (p Policy) reach(claim Claim, target Target) match {
 // Targets returns everything that the claim gives, in no order.
 func (p Policy) Targets(claim Claim) []Target {
 	kind, role := claim.Role()
-	var targets []Target
-	for _, namespace := range p.places(claim) {
+	places := p.places(claim)
+	targets := make([]Target, 0, len(places))
+	for _, namespace := range places {
 		if target := (Target{Namespace: namespace, Kind: kind, Role: role}); p.Covers(claim, target) {
 			targets = append(targets, target)
 		}

@@ -89,7 +89,7 @@ func (p *pass) whyUnbound(subject rbacv1.Subject) string {
 	if !p.ledger.Bindable(user) {
 		return "the ServiceAccount is gone or new"
 	}
-	cause, claims := CauseNoGrant, p.view.Policy.UserClaims(user, beforeAnyExpiry)
+	cause, claims := CauseNoGrant, p.view.Policy.ClaimsTo(user, p.target.Role, beforeAnyExpiry)
 	for _, claim := range claims {
 		if passed, ok := p.view.Policy.PassesOver(claim, p.target); ok {
 			cause = claim.Source() + " passes over this namespace: " + passed.Why()

@@ -32,7 +32,7 @@ func (c *Controller) UserChanged(user *adminv1.User) {
 
 // AccountChanged handles a name that may have become bindable, or stopped being so.
 func (c *Controller) AccountChanged(name cache.ObjectName) {
-	if user := c.caches.User(name); user != nil && c.ledger.Bindable(user) {
+	if c.bindable(c.caches.User(name)) {
 		c.arrivals.add(name)
 	} else {
 		c.Users.Add(name)
@@ -47,7 +47,7 @@ func (c *Controller) enqueueUsers(names ...cache.ObjectName) {
 			c.edit(target, func(s *state) { s.addUser(name); s.removal = s.removal || removal })
 			touched.Insert(target)
 		}
-		wanted := c.wantedBy(name, now)
+		wanted := c.Survey(now).wantedBy(name)
 		for target := range wanted {
 			// A sync under way may be acting on the User as it was.
 			if c.isSyncing(target) {

@@ -19,27 +19,49 @@ type Gaps struct {
 	Lacking []access.Target
 }
 
+// Survey looks at any number of Users at one moment. It works out a Group's grant once for all its members.
+type Survey struct {
+	c       *Controller
+	now     time.Time
+	policy  access.Policy
+	targets map[*adminv1.Grant][]access.Target
+	wanted  map[access.Target]end
+}
+
+// Survey starts one.
+func (c *Controller) Survey(now time.Time) *Survey {
+	return &Survey{c: c, now: now, policy: c.caches.Policy(), targets: map[*adminv1.Grant][]access.Target{}, wanted: map[access.Target]end{}}
+}
+
 // GapsOf compares the index with what the User of a name should hold. There need be no such User.
-func (c *Controller) GapsOf(name cache.ObjectName, now time.Time) Gaps {
-	return c.Index.compare(SubjectOf(name), c.wantedBy(name, now), now)
+func (s *Survey) GapsOf(name cache.ObjectName) Gaps {
+	return s.c.Index.compare(SubjectOf(name), s.wantedBy(name), s.now)
 }
 
-// wantedBy returns each target that a User should hold, and until when.
-func (c *Controller) wantedBy(name cache.ObjectName, now time.Time) map[access.Target]end {
-	policy := c.caches.Policy()
-	return targetsWithEnds(policy, c.claimsOf(policy, c.caches.User(name), now))
+func (s *Survey) wantedBy(name cache.ObjectName) map[access.Target]end {
+	if user := s.c.caches.User(name); s.c.bindable(user) {
+		return s.given(s.policy.UserClaims(user, s.now))
+	}
+	return nil
 }
 
-func targetsWithEnds(policy access.Policy, claims []access.Claim) map[access.Target]end {
-	wanted := map[access.Target]end{}
+// given returns each target that the claims give, and until when. The next call reuses the map.
+func (s *Survey) given(claims []access.Claim) map[access.Target]end {
+	clear(s.wanted)
 	for _, claim := range claims {
-		for _, target := range policy.Targets(claim) {
-			if until, known := wanted[target]; !known || until.before(endOf(claim.Until)) {
-				wanted[target] = endOf(claim.Until)
+		targets, known := s.targets[claim.Grant]
+		if !known {
+			if targets = s.policy.Targets(claim); claim.Group != "" {
+				s.targets[claim.Grant] = targets
+			}
+		}
+		for _, target := range targets {
+			if until, known := s.wanted[target]; !known || until.before(endOf(claim.Until)) {
+				s.wanted[target] = endOf(claim.Until)
 			}
 		}
 	}
-	return wanted
+	return s.wanted
 }
 
 // compare empties wanted.
@@ -60,9 +82,9 @@ func (x *Index) compare(subject rbacv1.Subject, wanted map[access.Target]end, no
 
 // ExternalGaps is GapsOf for a Group's external subjects. Nothing remembers whom the Group used to list,
 // so every external subject within its reach counts that no Group gives what it holds.
-func (c *Controller) ExternalGaps(group *adminv1.Group, now time.Time) (gaps Gaps) {
-	policy := c.caches.Policy()
-	for target := range targetsWithEnds(policy, access.GroupClaims(group, now)) {
+func (s *Survey) ExternalGaps(group *adminv1.Group) (gaps Gaps) {
+	c, policy, now := s.c, s.policy, s.now
+	for target := range s.given(access.GroupClaims(group, now)) {
 		if slices.ContainsFunc(group.Spec.ExternalSubjects, func(external adminv1.ExternalSubject) bool { return !c.Index.has(target, externalSubject(external)) }) {
 			gaps.Lacking = append(gaps.Lacking, target)
 		}

@@ -1,8 +1,6 @@
 package bindings
 
 import (
-	"time"
-
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/tools/cache"
 
@@ -47,19 +45,17 @@ func (p *pass) findHolders() {
 }
 
 func (p *pass) consider(user *adminv1.User) {
-	if claim, holds := longestCovering(p.view.Policy, p.claimsOf(p.view.Policy, user, p.now), p.target); holds {
+	if !p.bindable(user) {
+		return
+	}
+	if claim, holds := longestCovering(p.view.Policy, p.view.Policy.ClaimsTo(user, p.target.Role, p.now), p.target); holds {
 		subject := SubjectOf(cache.MetaObjectToName(user))
 		p.holders[subject] = caches.Holder{Subject: subject, User: user, Claim: claim}
 	}
 }
 
-// claimsOf returns nothing for a User who is gone or whose name may not be bound now.
-func (c *Controller) claimsOf(policy access.Policy, user *adminv1.User, now time.Time) []access.Claim {
-	if user == nil || !c.ledger.Bindable(user) {
-		return nil
-	}
-	return policy.UserClaims(user, now)
-}
+// bindable is false for a User who is gone or whose name may not be bound now.
+func (c *Controller) bindable(user *adminv1.User) bool { return user != nil && c.ledger.Bindable(user) }
 
 // longestCovering returns the claim that gives the target for the longest, or the first of several such.
 func longestCovering(policy access.Policy, claims []access.Claim, target access.Target) (longest access.Claim, found bool) {

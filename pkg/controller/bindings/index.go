@@ -77,10 +77,9 @@ func (x *Index) of(subject rbacv1.Subject) []entry {
 func (x *Index) get(target unique.Handle[access.Target], subject rbacv1.Subject) (entry, bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, e := range x.bySubject[subject] {
-		if e.target == target {
-			return e, true
-		}
+	entries := x.bySubject[subject]
+	if i := find(entries, target); i >= 0 {
+		return entries[i], true
 	}
 	return entry{}, false
 }
@@ -94,19 +93,32 @@ func (x *Index) binding(target unique.Handle[access.Target], subject rbacv1.Subj
 func (x *Index) set(subject rbacv1.Subject, e entry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.bySubject[subject] = append(without(x.bySubject[subject], e.target), e)
+	entries := x.bySubject[subject]
+	if i := find(entries, e.target); i >= 0 {
+		entries[i] = e
+	} else {
+		x.bySubject[subject] = append(entries, e)
+	}
 }
 
 func (x *Index) delete(target unique.Handle[access.Target], subject rbacv1.Subject) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.bySubject[subject] = without(x.bySubject[subject], target); len(x.bySubject[subject]) == 0 {
+	entries := x.bySubject[subject]
+	if i := find(entries, target); i >= 0 && len(entries) == 1 {
 		delete(x.bySubject, subject)
+	} else if i >= 0 {
+		x.bySubject[subject] = slices.Delete(entries, i, i+1)
 	}
 }
 
-func without(entries []entry, target unique.Handle[access.Target]) []entry {
-	return slices.DeleteFunc(entries, func(e entry) bool { return e.target == target })
+// find begins with the newest, which a sync that is adding asks for again and again.
+func find(entries []entry, target unique.Handle[access.Target]) int {
+	i := len(entries) - 1
+	for i >= 0 && entries[i].target != target {
+		i--
+	}
+	return i
 }
 
 // replace takes in that some of a target's bindings have changed, and returns who gained and who lost it.

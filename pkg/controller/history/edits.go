@@ -176,7 +176,7 @@ func (r *recorder) explains(e *edit, key holding, was, is *history.Terms) bool {
 	for side := range gave {
 		var claims []access.Claim
 		if user := e.users[side]; user != nil {
-			claims = r.policy.UserClaims(user, e.at)
+			claims = r.policy.ClaimsTo(user, key.target.Role, e.at)
 		} else if group := e.groups[side]; group != nil && (key.subject.Kind == rbacv1.ServiceAccountKind || lists(group, key.subject)) {
 			claims = access.GroupClaims(group, e.at)
 		}

@@ -16,7 +16,7 @@ import (
 // claimOf returns the claim that a subject's binding rests on. user is the subject's User, or nil.
 func (r *recorder) claimOf(key holding, user *adminv1.User, at time.Time, preferred string) (access.Claim, bool) {
 	if user != nil {
-		return r.longest(r.policy.UserClaims(user, at), key.target, preferred)
+		return r.longest(r.policy.ClaimsTo(user, key.target.Role, at), key.target, preferred)
 	}
 	var claims []access.Claim
 	if key.subject.Kind != rbacv1.ServiceAccountKind {

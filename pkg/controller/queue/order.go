@@ -158,14 +158,14 @@ func (o *order[T]) slowLimit() int { return max(1, o.workers/2) }
 
 // count changes the load of a key's namespace, and keeps the totals. It needs o.mu.
 func (o *order[T]) count(key T, change func(*load)) {
+	namespace, busy := o.Namespace(key), 0
 	total := func(l load, sign int) {
 		if l.slow {
 			o.slowSyncs += sign * l.syncing
 		} else {
-			o.busy += sign * l.keys
+			busy += sign * l.keys
 		}
 	}
-	namespace, wasIdle := o.Namespace(key), o.busy == 0
 	l := o.namespaces[namespace]
 	total(l, -1)
 	change(&l)
@@ -173,12 +173,28 @@ func (o *order[T]) count(key T, change func(*load)) {
 	if o.namespaces[namespace] = l; l == (load{}) {
 		delete(o.namespaces, namespace)
 	}
-	if wasIdle && o.busy > 0 {
+	o.addBusy(busy)
+	o.signal()
+}
+
+// addBusy needs o.mu.
+func (o *order[T]) addBusy(n int) {
+	wasIdle := o.busy == 0
+	if o.busy += n; wasIdle && o.busy > 0 {
 		o.idle = make(chan struct{})
 	} else if !wasIdle && o.busy == 0 {
 		close(o.idle)
 	}
-	o.signal()
+}
+
+// stayBusy keeps the queue from counting as idle for a moment. It needs o.mu.
+func (o *order[T]) stayBusy() {
+	o.addBusy(1)
+	time.AfterFunc(patience, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.addBusy(-1)
+	})
 }
 
 // overdue marks the namespace of a long sync as slow, and reports whether such syncs now have too many workers.
@@ -203,6 +219,11 @@ func (o *order[T]) synced(key T, succeeded, quick bool) {
 	waits := !succeeded && o.Removal(key)
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	// One edit to a large Group can make every namespace slow. Slow syncs that get done are short of CPU, and do not
+	// hang, so the loops that yield to this one must go on doing so.
+	if succeeded && !quick && o.slowSyncs > 1 {
+		o.stayBusy()
+	}
 	if o.count(key, func(l *load) { l.slow = !quick && (!succeeded || l.keys > 1) }); !waits {
 		delete(o.removalSince, key)
 	}

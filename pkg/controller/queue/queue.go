@@ -130,7 +130,7 @@ func (q *Queue[T]) Run(ctx context.Context, workers int, syncHandler func(contex
 	running.Wait()
 }
 
-// Idle returns a channel that is closed once no key is queued or being synced, slow namespaces aside.
+// Idle returns a channel that is closed once no key is queued or being synced, but for namespaces that hang.
 func (q *Queue[T]) Idle() <-chan struct{} {
 	q.order.mu.Lock()
 	defer q.order.mu.Unlock()

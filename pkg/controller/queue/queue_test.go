@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -134,6 +135,25 @@ func TestAKeyThatMayStartIsNeverLeftWaiting(t *testing.T) {
 			})
 		})
 	}
+}
+
+// Loops that yield to this one would otherwise take the CPU just when it has too little.
+func TestSlowSyncsThatGetDoneAreNotIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := New(Config[int]{Clock: clock.RealClock{}, Namespace: strconv.Itoa})
+		for key := range 10 {
+			q.Add(key)
+		}
+		go q.Run(t.Context(), 128, func(_ context.Context, key int) error {
+			time.Sleep(2*patience + time.Duration(key)*patience/2)
+			return nil
+		})
+		time.Sleep(2*patience + patience/4)
+		start := time.Now()
+		if <-q.Idle(); time.Since(start) < 4*patience || time.Since(start) > 5*patience {
+			t.Errorf("idle after %v", time.Since(start))
+		}
+	})
 }
 
 func TestStale(t *testing.T) {

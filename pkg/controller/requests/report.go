@@ -92,7 +92,7 @@ func (p *pass) inForce() bool {
 // stillBound reports whether the holder is bound to anything that nothing gives them. The Group may have changed or
 // gone, so it cannot say what the request once gave.
 func (p *pass) stillBound() bool {
-	return len(p.bindings.GapsOf(cache.NewObjectName(p.Namespace, p.Spec.User), p.now).Unwanted) > 0
+	return len(p.bindings.Survey(p.now).GapsOf(cache.NewObjectName(p.Namespace, p.Spec.User)).Unwanted) > 0
 }
 
 func (p *pass) announce(ctx context.Context, e *request.Entry, status adminv1.AccessRequestStatus) {

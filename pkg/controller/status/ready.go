@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberoster/roster/pkg/access"
@@ -39,7 +40,7 @@ func waits(condition metav1.Condition) bool {
 func (c *Controller) userReadiness(user *adminv1.User, resolution access.Resolution, now time.Time) (_ metav1.Condition, hasAccount bool) {
 	name := cache.MetaObjectToName(user)
 	sa, held := c.Ledger.Account(name)
-	state, gaps := account.StateOf(user, sa, now), c.Bindings.GapsOf(name, now)
+	state, gaps := account.StateOf(user, sa, now), c.Bindings.Survey(now).GapsOf(name)
 	hasAccount = sa != nil && account.BelongsTo(sa, user)
 
 	left, inherited := c.stillBound(gaps), state == account.NoAccount
@@ -84,20 +85,23 @@ func (c *Controller) userReadiness(user *adminv1.User, resolution access.Resolut
 // groupReadiness looks at every member, since nothing remembers what the Group used to give.
 func (c *Controller) groupReadiness(group *adminv1.Group, resolution access.Resolution, now time.Time) metav1.Condition {
 	var gaps bindings.Gaps
+	survey := c.Bindings.Survey(now)
 	was := meta.FindStatusCondition(group.Status.Conditions, adminv1.ConditionReady)
 	settled := was != nil && was.Status == metav1.ConditionTrue && was.ObservedGeneration == group.Generation
 	if len(group.Spec.ExternalSubjects) > 0 || (group.Generation > 1 && !settled) {
-		gaps = c.Bindings.ExternalGaps(group, now)
+		gaps = survey.ExternalGaps(group)
 	}
 	gives := map[access.Target]bool{}
 	for _, entitlement := range resolution.Entitlements {
 		gives[entitlement.Target] = true
 	}
+	unwanted, lacking := sets.New(gaps.Unwanted...), sets.New(gaps.Lacking...)
 	for _, member := range c.Caches.Members(group) {
-		theirs := c.Bindings.GapsOf(cache.MetaObjectToName(member), now)
-		gaps.Unwanted = append(gaps.Unwanted, theirs.Unwanted...)
-		gaps.Lacking = append(gaps.Lacking, slices.DeleteFunc(theirs.Lacking, func(target access.Target) bool { return !gives[target] })...)
+		theirs := survey.GapsOf(cache.MetaObjectToName(member))
+		unwanted.Insert(theirs.Unwanted...)
+		lacking.Insert(slices.DeleteFunc(theirs.Lacking, func(target access.Target) bool { return !gives[target] })...)
 	}
+	gaps = bindings.Gaps{Unwanted: unwanted.UnsortedList(), Lacking: lacking.UnsortedList()}
 	if condition, pending := c.revocation(group.UID, c.stillBound(gaps), now); pending {
 		return condition
 	}
@@ -123,7 +127,7 @@ func (c *Controller) firstFailing(targets []access.Target) (access.Target, error
 	slices.SortFunc(targets, func(a, b access.Target) int {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Role, b.Role), strings.Compare(a.Kind, b.Kind))
 	})
-	for _, target := range slices.Compact(targets) {
+	for _, target := range targets {
 		if err := c.Bindings.Queue.Failure(target); err != nil {
 			return target, err
 		}
