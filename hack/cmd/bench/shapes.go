@@ -137,7 +137,7 @@ func newNamespace(s *stage) string {
 
 func massExpiry(s *stage) string {
 	const people = 5000
-	o, end := s.observer, metav1.NewTime(time.Now().Add(30*time.Second).Truncate(time.Second))
+	o, end := s.observer, metav1.NewTime(time.Now().Add(time.Minute).Truncate(time.Second))
 	s.settled(people, 2*people, func(i int) adminv1.UserSpec {
 		spec := usual(i)
 		spec.ExpiresAt = &end

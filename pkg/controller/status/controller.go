@@ -5,6 +5,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -92,7 +93,8 @@ func (c *Controller) RoleChanged(role access.Target) {
 // UserChanged handles a User's event.
 func (c *Controller) UserChanged(before, after *adminv1.User) {
 	c.users.Add(cache.MetaObjectToName(cmp.Or(after, before)))
-	if !caches.SpecChanged(before, after) {
+	// To look at a Group is to look at all its members, so an edit that leaves the memberships alone spares it.
+	if !caches.SpecChanged(before, after) || maps.EqualFunc(memberships(before), memberships(after), time.Time.Equal) {
 		return
 	}
 	for _, user := range []*adminv1.User{before, after} {
@@ -100,6 +102,14 @@ func (c *Controller) UserChanged(before, after *adminv1.User) {
 			c.enqueueGroupsOf(user)
 		}
 	}
+}
+
+// memberships includes those that have run out, which a count may still have.
+func memberships(user *adminv1.User) map[string]time.Time {
+	if user == nil {
+		return nil
+	}
+	return maps.Collect(access.Memberships(user, time.Time{}))
 }
 
 func (c *Controller) enqueueGroupsOf(user *adminv1.User) {

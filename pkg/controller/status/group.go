@@ -34,11 +34,11 @@ func (c *Controller) syncGroup(ctx context.Context, name cache.ObjectName) error
 	}
 	next := resolution.Next
 	for _, user := range c.Caches.Members(group) {
-		memberships := c.Caches.Policy().Memberships(user, now)
+		held := c.Caches.Policy().Memberships(user, now)
 		// If this one ends, the sync at its end finds any other.
-		if i := slices.IndexFunc(memberships, func(m access.Membership) bool { return m.Group == group.Name }); i >= 0 {
+		if i := slices.IndexFunc(held, func(m access.Membership) bool { return m.Group == group.Name }); i >= 0 {
 			status.Members++
-			next = access.Earlier(next, memberships[i].Until)
+			next = access.Earlier(next, held[i].Until)
 		}
 	}
 	c.groups.AddAt(name, next)
