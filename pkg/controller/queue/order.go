@@ -220,8 +220,8 @@ func (o *order[T]) synced(key T, succeeded, quick bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// One edit to a large Group can make every namespace slow. Slow syncs that get done are short of CPU, and do not
-	// hang, so the loops that yield to this one must go on doing so.
-	if succeeded && !quick && o.slowSyncs > 1 {
+	// hang, so the loops that yield to this one must go on doing so. One slow namespace holds nobody up.
+	if succeeded && !quick && o.slowSyncs > o.namespaces[o.Namespace(key)].syncing {
 		o.stayBusy()
 	}
 	if o.count(key, func(l *load) { l.slow = !quick && (!succeeded || l.keys > 1) }); !waits {

@@ -156,6 +156,27 @@ func TestSlowSyncsThatGetDoneAreNotIdle(t *testing.T) {
 	})
 }
 
+func TestOneSlowNamespaceIsIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := New(Config[int]{Clock: clock.RealClock{}})
+		for key := range 1000 {
+			q.Add(key)
+		}
+		go q.Run(t.Context(), 128, func(ctx context.Context, _ int) error {
+			select {
+			case <-time.After(patience + patience/10):
+			case <-ctx.Done():
+			}
+			return nil
+		})
+		time.Sleep(5 * patience)
+		start := time.Now()
+		if <-q.Idle(); time.Since(start) > 0 {
+			t.Errorf("idle only after %v", time.Since(start))
+		}
+	})
+}
+
 func TestStale(t *testing.T) {
 	conflict, refused := apierrors.NewConflict(schema.GroupResource{}, "x", nil), errors.New("refused")
 	for err, want := range map[error]bool{
