@@ -41,14 +41,13 @@ func (p *pass) wrongApprover() string {
 }
 
 // onlyAmongApprovers reports whether a bot can have got past the admission policy by a right that it had as a person,
-// and whose binding is still to go. Any other bot got past it as an administrator.
+// and whose binding is still to go. Any other bot is taken for an administrator.
 func (p *pass) onlyAmongApprovers(bot *adminv1.User, at time.Time) bool {
+	among := p.bindings.Index.Bound(cache.MetaObjectToName(bot), p.view.Policy.Right(adminv1.VerbApprove, p.Spec.Group))
 	for group := range access.Memberships(bot, at) {
-		if slices.Contains(p.Spec.Rules.Approvers, group) {
-			return !p.view.Policy.MayApprove(bot, p.Spec.Group, at)
-		}
+		among = among || slices.Contains(p.Spec.Rules.Approvers, group)
 	}
-	return false
+	return among && !p.view.Policy.MayApprove(bot, p.Spec.Group, at)
 }
 
 func (p *pass) authorOf(approval metav1.Object) string {
@@ -75,7 +74,7 @@ func (p *pass) administratorByRequest(user string, at time.Time) bool {
 		if at.Before(state.Start) || !bound {
 			return false
 		}
-		if group == nil || group.UID != r.Spec.GroupUID {
+		if group == nil || group.UID != r.Spec.GroupUID || group.DeletionTimestamp != nil {
 			return r.Status.MakesAdministrator // All that is left of what the Group gave.
 		}
 		return slices.ContainsFunc(policy.ResolveGroup(group, at).Entitlements, func(e access.Entitlement) bool { return policy.Administrators.Binds(e.Target) })
