@@ -130,13 +130,22 @@ func (s *State) rights(now time.Time) (facts []Fact) {
 }
 
 // endings remember what the present state cannot show: why a request could be ended, or had to be.
-type endings struct{ may, must sets.Set[types.UID] }
+type endings struct {
+	may, must sets.Set[types.UID]
+	// botUntil has when each account was last seen to be a bot.
+	botUntil map[string]time.Time
+}
 
 // lag is how late the controller may hear that a membership was lengthened, and so see it run out.
 const lag = time.Minute
 
 // note takes in a state that held from one time to another.
 func (e endings) note(s *State, from, to time.Time) {
+	for _, user := range s.Users {
+		if user.Spec.KubeconfigSecret != nil {
+			e.botUntil[AccountName(user.Namespace, user.Name)] = to
+		}
+	}
 	for _, r := range s.Requests {
 		v := s.verdictsOn(&r)
 		if allowed, sameRules := s.stands(&r, to.Add(lag)); !allowed || !sameRules && r.Labels[adminv1.LabelVerified] == "" {
@@ -148,6 +157,17 @@ func (e endings) note(s *State, from, to time.Time) {
 	}
 }
 
+// approvedByBot reports whether a bot's token may have made one of a request's approvals. The controller may be late
+// to delete that token, and the API server trusts it for a while longer.
+func (e endings) approvedByBot(s *State, r *adminv1.AccessRequest) bool {
+	wasBot := func(author string, at metav1.Time) bool {
+		return author != AccountName(directory, r.Spec.User) && at.Time.Before(e.botUntil[author].Add(2*lag))
+	}
+	return wasBot(r.Spec.Author, r.CreationTimestamp) || slices.ContainsFunc(s.Decisions, func(d adminv1.AccessDecision) bool {
+		return d.Spec.RequestUID == r.UID && d.Spec.Verdict == "Approve" && wasBot(d.Spec.Author, d.CreationTimestamp)
+	})
+}
+
 // RequestsAgree checks each request's status, and that the controller ended none without cause. calm means
 // that it never stopped watching and the policy never went: then it must also have ended each one whose cause was undone.
 func (w *World) RequestsAgree(ctx context.Context, calm bool) error {
@@ -156,12 +176,13 @@ func (w *World) RequestsAgree(ctx context.Context, calm bool) error {
 		return err
 	}
 	now := time.Now()
-	present := endings{may: w.endings.may, must: sets.New[types.UID]()}
+	present := endings{may: w.endings.may, must: sets.New[types.UID](), botUntil: w.endings.botUntil}
 	present.note(s, now, now)
 	for _, r := range s.Requests {
 		v, want := s.verdictsOn(&r), []adminv1.RequestPhase{"Waiting"}
+		hasCause := w.endings.may.Has(r.UID) || strings.Contains(r.Status.Message, "a bot") && w.endings.approvedByBot(s, &r)
 		switch {
-		case v.byController && !w.endings.may.Has(r.UID) && (calm || r.Labels[adminv1.LabelVerified] != "" || !strings.Contains(r.Status.Message, "admission policy")):
+		case v.byController && !hasCause && (calm || r.Labels[adminv1.LabelVerified] != "" || !strings.Contains(r.Status.Message, "admission policy")):
 			return fmt.Errorf("%s was ended without cause: %+v", r.Name, r.Status)
 		case v.over(now):
 			want = []adminv1.RequestPhase{"Denied", "Ended", "Expired"}

@@ -37,7 +37,7 @@ type asking struct {
 func (w *World) setUpRequests(ctx context.Context) error {
 	w.asking = asking{
 		Phases: sets.New[adminv1.RequestPhase](), trustedFrom: time.Now().Add(2 * time.Second),
-		endings: endings{sets.New[types.UID](), sets.New[types.UID]()},
+		endings: endings{sets.New[types.UID](), sets.New[types.UID](), map[string]time.Time{}},
 	}
 	for _, name := range slices.Concat(teams, requestable) {
 		if err := w.writeRules(ctx, name); err != nil {
